@@ -1,0 +1,1 @@
+"""The harness: command line, planner, stage store, workers, trainers and protocols."""

@@ -1,0 +1,1 @@
+"""Sample types, splits, dataset readers and renderers."""

@@ -1,0 +1,54 @@
+"""What a reader or renderer provides."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from bench_datasets.samples import Sample, Size
+
+Domain = Literal["source", "target"]
+Split = Literal["train", "val", "test"]
+MapKind = Literal["masks", "boxes", "classes"]
+
+
+class DataError(Exception):
+    """The user's data cannot be read. The message names the file and the cause."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class DatasetInfo:
+    name: str
+    title: str
+    source: str  # the domains as captions name them: "day", "night"
+    target: str
+    map_kind: MapKind  # what the label maps are made from
+    map_classes: tuple[str, ...]  # for filled boxes: background, then the object classes
+    object_classes: tuple[str, ...] = ()  # empty where there are no boxes
+    split_note: str  # one sentence for captions: how the splits were made
+    credit: str  # who made and labelled it
+
+
+class Frame(Protocol):
+    """One image before it is decoded. Frames are sent to worker processes, so they must pickle."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def group(self) -> str:
+        """The ride, sequence or person: a group lies in one split."""
+
+    def image_fingerprint(self) -> str:
+        """Changes with the image's content, and never with its path or its labels."""
+
+    def label_fingerprint(self) -> str: ...
+
+    def load(self, size: Size) -> Sample: ...
+
+
+class Dataset(ABC):
+    info: DatasetInfo
+
+    @abstractmethod
+    def frames(self, domain: Domain, split: Split, limit: int | None) -> list[Frame]:
+        """At most `limit` frames, in a fixed shuffled order: a smaller limit gives a prefix."""

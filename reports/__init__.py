@@ -1,0 +1,1 @@
+"""Result records and everything drawn from them. Nothing here imports torch."""
