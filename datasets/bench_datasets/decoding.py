@@ -1,0 +1,71 @@
+"""Image files to upright pixels of the wanted size, and their labels along with them."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from bench_datasets.dataset import DataError
+from bench_datasets.files import read_bytes
+from bench_datasets.samples import Objects, Size
+
+_QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
+_JPEG_BLOCK = 8
+
+
+def load_image(path: Path, size: Size) -> tuple[NDArray[np.uint8], Size]:
+    """RGB pixels stretched to `size`, and the upright size of the file, which labels refer to."""
+    with _opened(path) as image:
+        step = -1 if image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS else 1
+        original = Size(*image.size[::step])
+        # A JPEG decodes faster at a half, quarter or eighth. Sides that do not divide evenly would
+        # shift against their labels, and stopping at twice the size leaves the filtering to resize.
+        if original.width % _JPEG_BLOCK == original.height % _JPEG_BLOCK == 0:
+            width, height = size[::step]
+            image.draft(None, (2 * width, 2 * height))
+        upright = ImageOps.exif_transpose(image)
+        if upright.mode.startswith("I;16"):  # convert() would clip these to white
+            upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
+        resized = upright.convert("RGB").resize(size, Image.Resampling.BICUBIC)
+    return np.array(resized), original
+
+
+def load_mask(path: Path, image_size: Size) -> Image.Image:
+    """The upright mask as stored. It may be at another scale than its image, but not cropped."""
+    with _opened(path) as image:
+        mask = ImageOps.exif_transpose(image)
+    stored = Size(*mask.size)
+    mismatch = abs(stored.width * image_size.height - stored.height * image_size.width)
+    if mismatch > max(*stored, *image_size):  # more than a pixel of rounding explains
+        raise DataError(f"{path}: the mask is {stored}, which does not fit its {image_size} image")
+    return mask
+
+
+def resize_mask(mask: NDArray[np.uint8], size: Size) -> NDArray[np.uint8]:
+    return np.array(Image.fromarray(mask).resize(size, Image.Resampling.NEAREST))
+
+
+def resize_objects(objects: Objects, original: Size, size: Size) -> Objects:
+    """Scales boxes with their image, clips them to it and drops those left without area."""
+    corner = np.tile(size, 2)
+    boxes = (objects.boxes * corner / np.tile(original, 2)).clip(0, corner).astype(np.float32)
+    kept = (boxes[:, 2:] > boxes[:, :2]).all(axis=1)
+    return Objects(boxes[kept], objects.classes[kept], objects.ignored[kept])
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    """Decoding is lazy, so errors in the caller's block are the file's too."""
+    content = io.BytesIO(read_bytes(path))
+    try:
+        with Image.open(content) as image:
+            yield image
+    # Ultralytics replaces Image.open with one that tries to import a HEIF plug-in on any failure.
+    except (UnidentifiedImageError, ImportError) as error:
+        raise DataError(f"{path}: not an image, or damaged at its start") from error
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise DataError(f"{path}: cannot be decoded: {error}") from error
