@@ -1,6 +1,7 @@
 """BDD100K (Yu et al., CVPR 2020): day to night, with vehicle boxes."""
 
 import hashlib
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,6 +26,8 @@ _SHARES_OF_ONE_PART: dict[Split, float] = {"train": 0.55, "val": 0.10, "test": 0
 _SHARES_OF_OFFICIAL_TRAIN: dict[Split, float] = {"train": 0.95, "val": 0.05}
 _OFFICIAL_SIZE = Size(1280, 720)
 _OVERHANG = 1.25  # a box that reaches further than this was drawn on a larger image
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,7 @@ class Bdd100k(ListedDataset):
         for part, frames in parts.items():
             for name, image, labels in frames:
                 domain, split = _DOMAINS.get(labels.time_of_day), split_of_ride(_ride(name))
-                # The official test is the official val set alone, even where a ride is in both.
+                # Official train frames of a test ride are neither trained nor tested on.
                 leaks = len(parts) == 2 and part == "train" and split == "test"
                 if domain and not leaks:
                     placed.append((domain, split, Bdd100kFrame(name, image, labels.objects)))
@@ -104,7 +107,10 @@ def _read_part(root: Path, part: str) -> _Part:
     images = files_by_stem([root / _IMAGES / part], IMAGE_SUFFIXES)
     forms = (root / form.format(part=part) for form in _LABEL_FORMS)
     source = next(filter(Path.exists, forms), None)
-    if not images or source is None:
+    if not images:
+        return []
+    if source is None:
+        _log.warning("%s: left out, as there are no labels for it", root / _IMAGES / part)
         return []
     paths = files_by_stem([source], (".json",)).values() if source.is_dir() else [source]
     frames = pair(images, read_labels(paths), source)
