@@ -1,0 +1,29 @@
+"""How rows are named and grouped in tables."""
+
+from enum import Enum
+
+from reports.records import Row
+
+SOURCE_ONLY = "source-only"
+REAL_TARGET = "real-target"
+
+
+class Group(Enum):
+    """In the order of the tables; the value is the heading."""
+
+    CONTROLS = "Controls"
+    UNLABELLED = "Methods without target labels"
+    LABELLED = "Methods with target labels"
+    REFERENCE = "Reference"
+
+
+def group_of(row: Row) -> Group:
+    if row.method == REAL_TARGET:
+        return Group.REFERENCE
+    if row.control:
+        return Group.CONTROLS
+    return Group.LABELLED if row.target_labels else Group.UNLABELLED
+
+
+def name_of(row: Row) -> str:
+    return row.title if row.variant in row.title else f"{row.title}, {row.variant}"
