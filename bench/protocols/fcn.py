@@ -1,0 +1,78 @@
+"""The `fcn` protocol: semantic segmentation by FCN-8s, whose results are the "FCN scores"."""
+
+from collections.abc import Iterable, Iterator
+from typing import Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from pydantic import model_validator
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from bench.protocols.backbones import BackboneSettings
+from bench.protocols.fcn_network import light_fcn8s, vgg16_fcn8s
+from bench.protocols.frames import Pixels, Views, device_of, to_images
+from bench.protocols.protocol import Objective, Protocol, Scores
+from bench_datasets.dataset import DatasetInfo
+from bench_datasets.image_set import ImageSet
+from bench_datasets.samples import VOID
+
+
+class FcnSettings(BackboneSettings):
+    @model_validator(mode="after")
+    def _batch_norm_has_a_batch(self) -> Self:
+        if self.backbone == "light" and self.batch_size < 2:
+            raise ValueError("the light backbone's batch norm needs a batch_size of at least 2")
+        return self
+
+
+class Fcn(Protocol[FcnSettings]):
+    title = "FCN-8s"
+    kind = "segmentation"
+    metrics = ("miou", "class_acc", "fwiou")
+    libraries = ("torchvision", "torchmetrics")
+    Settings = FcnSettings
+
+    @classmethod
+    def unsupported(cls, info: DatasetInfo) -> str | None:
+        return None if info.map_kind == "masks" else f"{info.title} has no segmentation masks"
+
+    @classmethod
+    def describe_network(cls, settings: FcnSettings) -> str:
+        return f"FCN-8s on {settings.describe_backbone()}"
+
+    @classmethod
+    def describe_scoring(cls, settings: FcnSettings) -> str:
+        return "means are over the classes in the test labels, and void pixels are ignored"
+
+    def build_network(self, *, fresh: bool) -> nn.Module:
+        classes = len(self.info.map_classes)
+        if self.settings.backbone == "vgg16":
+            return vgg16_fcn8s(classes, download=self.settings.pretrained and fresh)
+        return light_fcn8s(self.settings.width, classes)
+
+    def objective(
+        self, network: nn.Module, train: ImageSet, usable: NDArray[np.int64], seed: int
+    ) -> Objective:
+        settings, device = self.settings, device_of(network)
+
+        def losses(pixels: Pixels, step: int) -> dict[str, Tensor]:
+            views = Views.draw(usable, settings.batch_size, settings.jitter, seed, step)
+            labels = views.label_maps(train.label_maps, device)
+            logits = network(views.images(pixels, device))
+            # A plain mean would be NaN for a batch that is all void.
+            total = F.cross_entropy(logits, labels, ignore_index=VOID, reduction="sum")
+            return {"cross_entropy": total / (labels != VOID).sum().clamp(min=1)}
+
+        return losses
+
+    def score(self, network: nn.Module, test: ImageSet, batches: Iterable[range]) -> Scores:
+        from bench.protocols.metrics import segmentation_scores
+
+        def pairs() -> Iterator[tuple[Tensor, Tensor]]:
+            for batch in batches:
+                logits = network(to_images(test.images, batch, device_of(network)))
+                yield logits.argmax(dim=1), torch.tensor(test.label_maps[batch], dtype=torch.long)
+
+        return segmentation_scores(pairs(), self.info.map_classes)

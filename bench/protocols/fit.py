@@ -1,0 +1,149 @@
+"""The one trainer of task models. Rows of a table differ only in the pixels that it is given."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from bench.loop import DivergedError, run_steps
+from bench.protocols.frames import Pixels
+from bench.protocols.job import TaskJob
+from bench.protocols.protocol import MODEL_FILE, Protocol, TaskSettings
+from bench.seeding import derive_seed, labelled_indices, seed_torch
+from bench.work import Work
+from bench_datasets.dataset import DataError
+from bench_datasets.image_set import ImageSet
+
+RAMP_SHARE = 0.05
+LONGEST_RAMP = 500
+LARGEST_GRADIENT_NORM = 10.0
+
+
+def warm_start(work: Work, job: TaskJob, train: Path) -> dict[str, Any]:
+    """Train the source-domain model that every row of this seed starts from."""
+    protocol, frames = job.open_protocol(), ImageSet(train)
+    return _train(
+        work,
+        protocol,
+        initial_network(protocol, None, job.seed, work.runtime.device),
+        frames,
+        usable=np.arange(len(frames)),
+        pixels_at=lambda step: frames.images,
+        steps=protocol.settings.warm_steps,
+        learning_rate=protocol.settings.warm_learning_rate,
+        seed=derive_seed(job.seed, "warm start"),
+    )
+
+
+def fit_task_model(
+    work: Work,
+    job: TaskJob,
+    train: Path,
+    start: Path | None,
+    translations: Path | None,
+    target_labels: int | None,
+) -> dict[str, Any]:
+    """Train one row's model: on `translations` of `train`, or else on its own labelled frames."""
+    protocol, frames = job.open_protocol(), ImageSet(train)
+    settings = protocol.settings
+    if translations is None:
+        usable = labelled_indices(len(frames), target_labels, job.seed)
+        plain = sampled = frames.images
+    else:
+        usable = np.arange(len(frames))
+        plain = sampled = _open_translations(translations / "plain.npy", frames)
+        if (translations / "sampled.npy").exists():
+            sampled = _open_translations(translations / "sampled.npy", frames)
+    plain_steps = settings.steps - round(settings.steps * settings.sampled_share)
+    return _train(
+        work,
+        protocol,
+        initial_network(protocol, start, job.seed, work.runtime.device),
+        frames,
+        usable=usable,
+        pixels_at=lambda step: plain if step < plain_steps else sampled,
+        steps=settings.steps,
+        learning_rate=settings.learning_rate,
+        seed=derive_seed(job.seed, "row"),
+    )
+
+
+def initial_network(
+    protocol: Protocol[Any], stored: Path | None, seed: int, device: str
+) -> nn.Module:
+    """The network in the folder `stored`, or else a new one, ready to run on `device`."""
+    seed_torch(seed, "task network")
+    network = protocol.build_network(fresh=stored is None)
+    if stored is not None:
+        network.load_state_dict(torch.load(stored / MODEL_FILE, map_location="cpu"))
+    return network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def rate_factor(step: int, steps: int, drop_at: float | None) -> float:
+    """A short ramp, then a straight line towards zero, or else a tenth from `drop_at` on."""
+    ramp = min(1.0, (step + 1) / min(LONGEST_RAMP, math.ceil(steps * RAMP_SHARE)))
+    if drop_at is None:
+        return ramp * (1 - step / steps)
+    return ramp * (1.0 if step < drop_at * steps else 0.1)
+
+
+def _open_translations(file: Path, frames: ImageSet) -> Pixels:
+    pixels = np.load(file, mmap_mode="r")
+    if pixels.shape != frames.images.shape or pixels.dtype != np.uint8:
+        raise DataError(
+            f"{file}: expected uint8 images shaped {frames.images.shape}, "
+            f"found {pixels.dtype} shaped {pixels.shape}"
+        )
+    return pixels
+
+
+def _make_optimizer(learners: list[nn.Parameter], settings: TaskSettings) -> torch.optim.Optimizer:
+    groups = [
+        {"params": [p for p in learners if p.ndim > 1], "weight_decay": settings.weight_decay},
+        {"params": [p for p in learners if p.ndim <= 1], "weight_decay": 0.0},
+    ]
+    if settings.optimizer == "sgd":
+        return torch.optim.SGD(groups, momentum=0.9)
+    return torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+
+
+def _train(
+    work: Work,
+    protocol: Protocol[Any],
+    network: nn.Module,
+    frames: ImageSet,
+    *,
+    usable: NDArray[np.int64],
+    pixels_at: Callable[[int], Pixels],
+    steps: int,
+    learning_rate: float,
+    seed: int,
+) -> dict[str, Any]:
+    if not len(usable):
+        raise DataError(f"{frames.folder}: there is no labelled image to train on")
+    objective = protocol.objective(network.train(), frames, usable, seed)
+    learners = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    optimizer = _make_optimizer(learners, protocol.settings)
+
+    def take_step(step: int) -> dict[str, Tensor]:
+        for group in optimizer.param_groups:
+            group["lr"] = learning_rate * rate_factor(step, steps, protocol.settings.drop_at)
+        with work.runtime.autocast():
+            losses = objective(pixels_at(step), step)
+        optimizer.zero_grad()
+        torch.stack(list(losses.values())).sum().backward()
+        nn.utils.clip_grad_norm_(learners, LARGEST_GRADIENT_NORM)
+        optimizer.step()
+        return losses
+
+    curves = run_steps(work, steps, take_step, {"network": network, "optimizer": optimizer}, seed)
+    weights = {name: tensor.cpu() for name, tensor in network.state_dict().items()}
+    if not all(tensor.isfinite().all() for tensor in weights.values()):
+        raise DivergedError(f"diverged: the weights of {protocol.title} are not finite")
+    torch.save(weights, work.folder / MODEL_FILE)
+    return {"curves": curves}

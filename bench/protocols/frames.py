@@ -1,0 +1,99 @@
+"""Batches of frames for task models. Augmentation is geometric only: a change of brightness or
+colour would itself be a crude translation."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from bench.seeding import batch_indices, derive_seed
+from bench_datasets.samples import VOID
+
+Pixels = NDArray[np.uint8]  # N x H x W x 3
+
+IMAGENET_MEAN = (0.485, 0.456, 0.406)
+IMAGENET_STD = (0.229, 0.224, 0.225)
+
+
+def device_of(network: nn.Module) -> torch.device:
+    return next(network.parameters()).device
+
+
+def to_images(pixels: Pixels, indices: Iterable[int], device: torch.device) -> Tensor:
+    """N x 3 x H x W floats in [0, 1], channels last."""
+    chosen = torch.from_numpy(np.asarray(pixels[list(indices)]))
+    return chosen.to(device).permute(0, 3, 1, 2).float().div_(255)
+
+
+def standardize(images: Tensor) -> Tensor:
+    mean, std = images.new_tensor([IMAGENET_MEAN, IMAGENET_STD])[..., None, None]
+    return (images - mean) / std
+
+
+def pad_to_multiple(images: Tensor, multiple: int) -> Tensor:
+    """Pad on the right and below, which leaves coordinates as they were."""
+    below, right = (-side % multiple for side in images.shape[-2:])
+    return F.pad(images, (0, right, 0, below)) if below or right else images
+
+
+def large_enough(boxes: NDArray[np.float32], min_side: float) -> NDArray[np.bool_]:
+    # The allowance keeps a box of exactly that size from flickering with rounding.
+    return (boxes[:, 2:] - boxes[:, :2]).min(axis=1) >= min_side - 1e-3
+
+
+@dataclass(frozen=True)
+class Views:
+    """A step's frames, and how each is mirrored, zoomed and shifted.
+
+    With coordinates from -1 to 1, a frame's point `p` is seen at `p * scale + shift`.
+    """
+
+    indices: NDArray[np.int64]
+    scale: Tensor  # N x 2, x then y; x is negative where the frame is mirrored
+    shift: Tensor  # N x 2
+
+    @classmethod
+    def draw(
+        cls, usable: NDArray[np.int64], count: int, jitter: float, seed: int, step: int
+    ) -> "Views":
+        generator = np.random.default_rng(derive_seed(seed, "views", step))
+        mirror = generator.choice([-1.0, 1.0], count)
+        zoom = generator.uniform(1 - jitter, 1 + jitter, count)
+        return cls(
+            indices=usable[batch_indices(len(usable), count, step, seed, "frames")],
+            scale=torch.from_numpy(np.stack([mirror * zoom, zoom], axis=1)).float(),
+            shift=torch.from_numpy(generator.uniform(-jitter, jitter, (count, 2))).float(),
+        )
+
+    def images(self, pixels: Pixels, device: torch.device) -> Tensor:
+        images = self._warp(to_images(pixels, self.indices, device), "bilinear", outside=0.5)
+        return images.contiguous(memory_format=torch.channels_last)
+
+    def label_maps(self, maps: NDArray[np.uint8], device: torch.device) -> Tensor:
+        chosen = torch.from_numpy(np.asarray(maps[self.indices])).to(device)
+        return self._warp(chosen[:, None].float(), "nearest", outside=VOID)[:, 0].long()
+
+    def boxes(self, slot: int, boxes: Tensor, size: tuple[int, int]) -> Tensor:
+        """The boxes of the batch's frame `slot` as they are seen, cut off at the frame's edge."""
+        half = torch.tensor(size) / 2
+        corners = (boxes.view(-1, 2, 2) / half - 1) * self.scale[slot] + self.shift[slot]
+        return ((corners.clamp(-1, 1) + 1) * half).sort(dim=1).values.view(-1, 4)
+
+    def _warp(self, planes: Tensor, mode: str, outside: float) -> Tensor:
+        """Changes `planes` in place where it can."""
+        if not self.shift.any() and (self.scale.abs() == 1).all():
+            for plane, mirrored in zip(planes, self.scale[:, 0] < 0, strict=True):
+                if mirrored:
+                    plane.copy_(plane.flip(-1))
+            return planes
+        inverse = torch.cat(
+            [torch.diag_embed(1 / self.scale), (-self.shift / self.scale)[..., None]], dim=2
+        )
+        # In bfloat16 the grid would miss by whole pixels.
+        with torch.autocast(planes.device.type, enabled=False):
+            grid = F.affine_grid(inverse.to(planes.device), list(planes.shape), align_corners=False)
+            return F.grid_sample(planes - outside, grid, mode, align_corners=False) + outside

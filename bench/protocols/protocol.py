@@ -1,0 +1,98 @@
+"""What a protocol declares. The loop, the optimiser and the files belong to `fit` and `score`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from typing import ClassVar, Generic, Literal, TypedDict, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field
+from torch import Tensor, nn
+
+from bench.protocols.frames import Pixels
+from bench_datasets.dataset import DatasetInfo
+from bench_datasets.image_set import ImageSet
+
+MODEL_FILE = "model.pt"
+
+
+class TaskSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    # The warm start does not read these, so changing one does not train it again.
+    row_fields: ClassVar[frozenset[str]] = frozenset({"steps", "learning_rate", "sampled_share"})
+
+    warm_steps: int = Field(default=0, ge=0)
+    warm_learning_rate: float = Field(default=3e-3, gt=0, le=1)
+    steps: int = Field(default=1000, ge=1)
+    learning_rate: float = Field(default=1e-3, gt=0, le=1)
+    sampled_share: float = Field(default=0.1, ge=0, le=1)
+    batch_size: int = Field(default=8, ge=1)
+    optimizer: Literal["adamw", "sgd"] = "adamw"
+    weight_decay: float = Field(default=0.01, ge=0, le=1)
+    drop_at: float | None = Field(default=None, gt=0, le=1)  # see `fit.rate_factor`
+    jitter: float = Field(default=0.0, ge=0, le=0.5)  # random zoom and shift, as a share of a side
+
+
+class NothingToScoreError(Exception):
+    """The test labels hold nothing that counts."""
+
+
+class Scores(TypedDict):
+    """All in percent."""
+
+    metrics: dict[str, float]
+    per_class: dict[str, dict[str, float]]
+
+
+S = TypeVar("S", bound=TaskSettings)
+
+Objective = Callable[[Pixels, int], dict[str, Tensor]]
+"""The named losses of a step's batch. The pixels have no say in which batch that is."""
+
+
+class Protocol(ABC, Generic[S]):
+    title: ClassVar[str]
+    kind: ClassVar[Literal["detection", "segmentation", "classification"]]
+    metrics: ClassVar[tuple[str, ...]]  # the first one ranks the rows
+    libraries: ClassVar[tuple[str, ...]]
+    Settings: ClassVar[type[TaskSettings]]
+
+    def __init__(self, settings: S, info: DatasetInfo) -> None:
+        self.settings = settings
+        self.info = info
+
+    @classmethod
+    @abstractmethod
+    def unsupported(cls, info: DatasetInfo) -> str | None:
+        """Why this protocol cannot run on that dataset, if it cannot."""
+
+    @classmethod
+    def describe(cls, settings: S) -> str:
+        """One sentence for a table's caption."""
+        training = f"trained for {settings.steps:,} steps of batch {settings.batch_size} a row"
+        if settings.warm_steps:
+            training += f" from a shared start of {settings.warm_steps:,} steps on source images"
+        return f"{cls.describe_network(settings)}, {training}; {cls.describe_scoring(settings)}."
+
+    @classmethod
+    @abstractmethod
+    def describe_network(cls, settings: S) -> str: ...
+
+    @classmethod
+    @abstractmethod
+    def describe_scoring(cls, settings: S) -> str: ...
+
+    @abstractmethod
+    def build_network(self, *, fresh: bool) -> nn.Module:
+        """Unless `fresh`, the weights are about to be replaced, so none are downloaded."""
+
+    @abstractmethod
+    def objective(
+        self, network: nn.Module, train: ImageSet, usable: NDArray[np.int64], seed: int
+    ) -> Objective:
+        """The training objective on the labels of the `usable` frames of `train`."""
+
+    @abstractmethod
+    def score(self, network: nn.Module, test: ImageSet, batches: Iterable[range]) -> Scores:
+        """Score a network on the frames of `test`, taken in these `batches`."""

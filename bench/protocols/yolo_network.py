@@ -1,0 +1,96 @@
+"""Ultralytics' model and loss, without its trainer's downloads, callbacks and colour jitter.
+
+This is the only module that imports Ultralytics, which is licensed under the AGPL.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+import yaml
+from PIL import Image
+from torch import Tensor
+from torchvision.ops import box_convert, clip_boxes_to_image, nms
+
+from bench.protocols.detection import LOWEST_CONFIDENCE, MOST_DETECTIONS, NMS_IOU, Detector
+from bench.protocols.frames import pad_to_multiple
+
+
+@contextmanager
+def _process_left_as_found() -> Iterator[None]:
+    """Undo what importing Ultralytics changes, since the process goes on to run other stages."""
+    environment, save, open_image = dict(os.environ), torch.save, Image.open
+    try:
+        with np.printoptions(), torch.random.fork_rng(devices=[]):
+            yield
+    finally:
+        torch.save, Image.open = save, open_image
+        for name in os.environ.keys() - environment.keys():
+            del os.environ[name]
+        os.environ.update(environment)
+
+
+with _process_left_as_found():
+    from ultralytics.cfg import get_cfg
+    from ultralytics.nn.tasks import DetectionModel
+    from ultralytics.utils import ROOT
+    from ultralytics.utils.tal import dist2bbox, make_anchors
+
+COARSEST_STRIDE = 32
+
+
+class YoloDetector(Detector):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        family, scale = name[:-1], name[-1]
+        # Given a bare name, Ultralytics would prefer a file of that name in the working directory.
+        file = ROOT / "cfg" / "models" / family.removeprefix("yolo") / f"{family}.yaml"
+        layout = yaml.safe_load(file.read_bytes()) | {"scale": scale, "nc": 1}
+        self.yolo = DetectionModel(layout, verbose=False)
+        self.yolo.args = get_cfg()
+
+    def losses(self, images: Tensor, boxes: list[Tensor]) -> dict[str, Tensor]:
+        padded = pad_to_multiple(images, COARSEST_STRIDE)
+        outputs = self._raw_outputs(padded)
+        height, width = padded.shape[-2:]
+        corners = torch.cat(boxes) / images.new_tensor([width, height, width, height])
+        owners = torch.cat([each.new_full((len(each),), i) for i, each in enumerate(boxes)])
+        labels = {
+            "batch_idx": owners,
+            "cls": torch.zeros_like(owners),
+            "bboxes": box_convert(corners, "xyxy", "cxcywh"),
+        }
+        with torch.autocast(images.device.type, enabled=False):
+            terms, _ = self.yolo.loss(labels, outputs)
+        return dict(zip(("box", "class", "distribution"), terms / len(images), strict=True))
+
+    def detect(self, images: Tensor) -> list[tuple[Tensor, Tensor]]:
+        head = self.yolo.model[-1]
+        head.training = True  # this flag alone: the head would otherwise decode boxes in bfloat16
+        outputs = self._raw_outputs(pad_to_multiple(images, COARSEST_STRIDE))
+        head.training = self.training
+        with torch.autocast(images.device.type, enabled=False):
+            centres, strides = make_anchors(outputs["feats"], head.stride)
+            distances = head.dfl(outputs["boxes"]).transpose(1, 2)
+            corners = dist2bbox(distances, centres, xywh=False) * strides
+        corners = clip_boxes_to_image(corners, images.shape[-2:])
+        return list(map(_suppress_overlaps, corners, outputs["scores"][:, 0].sigmoid()))
+
+    def _raw_outputs(self, images: Tensor) -> dict[str, Any]:
+        outputs = self.yolo(images)
+        return {
+            "boxes": outputs["boxes"].float(),
+            "scores": outputs["scores"].float(),
+            # Anchors take their grid and their type from these; no value is read.
+            "feats": [level[:, :1].detach().float() for level in outputs["feats"]],
+        }
+
+
+def _suppress_overlaps(boxes: Tensor, confidences: Tensor) -> tuple[Tensor, Tensor]:
+    likely = confidences > LOWEST_CONFIDENCE
+    boxes, confidences = boxes[likely], confidences[likely]
+    kept = nms(boxes, confidences, NMS_IOU)[:MOST_DETECTIONS]
+    return boxes[kept], confidences[kept]
