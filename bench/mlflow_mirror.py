@@ -1,9 +1,8 @@
 """MLflow as a mirror of the records: it can be deleted, and the next sync rebuilds it."""
 
 import os
-import platform
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +14,6 @@ from bench.mlflow_store import LocalStore, RemoteStore, prepare_environment
 from reports.ordering import grouped
 
 if TYPE_CHECKING:
-    from mlflow import MlflowClient
     from mlflow.entities import Run
 
 SLOT_TAG = "bench.slot"
@@ -35,7 +33,7 @@ class MlflowMirror:
         prepare_environment()
         self._out = out.resolve()
         uri = os.environ.get("MLFLOW_TRACKING_URI")
-        self._store = RemoteStore(uri) if uri else LocalStore(self._out)
+        self._store = RemoteStore(uri, self._out) if uri else LocalStore(self._out)
         self._sent: set[str] = set()
 
     def sync(self, records: Sequence[AnyRecord]) -> None:
@@ -43,56 +41,42 @@ class MlflowMirror:
         latest = {(slot_of(r), r.key): r for r in records if r.status != "n/a"}
         store = self._store
         known = store.tag_values(STAMP_TAG) if isinstance(store, LocalStore) else self._sent
-        new = [record for record in latest.values() if stamp_of(record) not in (known or ())]
-        if not latest or (known is not None and not new):
+        new = [record for record in latest.values() if stamp_of(record) not in known]
+        if not new:
             return
         try:
-            client = store.connect()
-            # With no new record, what is left to do is to clear away half-written runs.
-            by_experiment = grouped(new or latest.values(), mlflow_run.experiment_name)
-            for name, same in by_experiment.items():
-                experiment = _Experiment(client, name, store.artifact_location, self._out)
-                experiment.discard_half_written()
+            writer = _Writer(store, self._out)
+            writer.discard_half_written()
+            for name, same in grouped(new, mlflow_run.experiment_name).items():
+                experiment_id = writer.open_experiment(name)
                 for record in same:
-                    experiment.mirror(record)
+                    writer.mirror(experiment_id, record)
                     self._sent.add(stamp_of(record))
         except Exception as error:
             # Not chained: the errors of MLflow and its libraries may quote a password.
-            message = " ".join(store.explain(_root_cause(error)).split())
-            raise MirrorError(message) from None
+            raise MirrorError(store.explain(_root_cause(error))) from None
 
 
-class _Experiment:
-    def __init__(
-        self, client: "MlflowClient", name: str, artifact_location: str | None, out: Path
-    ) -> None:
-        self._client = client
+class _Writer:
+    def __init__(self, store: LocalStore | RemoteStore, out: Path) -> None:
+        self._store = store
+        self._client = store.connect()
         self._out = out
-        self._writer = mlflow_run.digest(platform.node(), str(out))
-        self._id = self._open(name, artifact_location)
 
     def discard_half_written(self) -> None:
         """Only this folder's: on a shared server, others may be writing theirs."""
-        for run in self._search(f"tags.`{WRITER_TAG}` = '{self._writer}' AND status = 'RUNNING'"):
+        ours = f"name LIKE '{mlflow_run.EXPERIMENT_PREFIX}%'"
+        ids = [found.experiment_id for found in self._client.search_experiments(filter_string=ours)]
+        condition = f"tags.`{WRITER_TAG}` = '{self._store.writer}' AND status = 'RUNNING'"
+        for run in self._search(ids, condition) if ids else []:
             self._discard(run.info.run_id)
 
-    def mirror(self, record: AnyRecord) -> None:
-        """A finished run under another key stays, as history; all else in the slot gives way."""
-        mirrored = False
-        for run in list(self._search(f"tags.`{SLOT_TAG}` = '{slot_of(record)}'")):
-            tags, status = run.data.tags, run.info.status
-            if tags.get(STAMP_TAG) == stamp_of(record) and status == END_STATUS[record.status]:
-                mirrored = True
-            elif status != "FINISHED" or tags.get("key") == record.key:
-                self._discard(run.info.run_id)
-        if not mirrored:
-            self._write(record)
-
-    def _open(self, name: str, artifact_location: str | None) -> str:
+    def open_experiment(self, name: str) -> str:
+        location = self._store.artifact_location
         experiment = self._client.get_experiment_by_name(name)
         if experiment and experiment.lifecycle_stage != "active":
             raise MirrorError(f"the experiment '{name}' was deleted: restore it or run `mlflow gc`")
-        if experiment and artifact_location not in (None, experiment.artifact_location):
+        if experiment and location not in (None, experiment.artifact_location):
             # The output folder was moved or copied, and MLflow would write into the old one.
             retired = f"{name}, before move {experiment.experiment_id}"
             self._client.rename_experiment(experiment.experiment_id, retired)
@@ -101,26 +85,41 @@ class _Experiment:
             return experiment.experiment_id
         # Without the tag, the UI opens an experiment on its page for language-model traces.
         tags = {"mlflow.experimentKind": "custom_model_development"}
-        return self._client.create_experiment(name, artifact_location, tags)
+        return self._client.create_experiment(name, location, tags)
 
-    def _search(self, condition: str) -> Iterator["Run"]:
-        page = self._client.search_runs([self._id], condition)
-        yield from page
+    def mirror(self, experiment_id: str, record: AnyRecord) -> None:
+        """A finished run under another key stays, as history; all else in the slot gives way."""
+        mirrored = False
+        for run in self._search([experiment_id], f"tags.`{SLOT_TAG}` = '{slot_of(record)}'"):
+            tags, status = run.data.tags, run.info.status
+            if tags.get(STAMP_TAG) == stamp_of(record) and status == END_STATUS[record.status]:
+                mirrored = True
+            elif status != "FINISHED" or tags.get("key") == record.key:
+                self._discard(run.info.run_id)
+        if not mirrored:
+            self._write(experiment_id, record)
+
+    def _search(self, experiment_ids: list[str], condition: str) -> list["Run"]:
+        page = self._client.search_runs(experiment_ids, condition)
+        runs = list(page)
         while page.token:
-            page = self._client.search_runs([self._id], condition, page_token=page.token)
-            yield from page
+            page = self._client.search_runs(experiment_ids, condition, page_token=page.token)
+            runs += page
+        return runs
 
-    def _write(self, record: AnyRecord) -> None:
+    def _write(self, experiment_id: str, record: AnyRecord) -> None:
         from mlflow.entities import Metric, Param
 
         now = int(time.time() * 1000)
         tags = mlflow_run.tags_of(record) | {
             SLOT_TAG: slot_of(record),
             STAMP_TAG: stamp_of(record),
-            WRITER_TAG: self._writer,
+            WRITER_TAG: self._store.writer,
         }
         client = self._client
-        run_id = client.create_run(self._id, now, tags, mlflow_run.run_name(record)).info.run_id
+        run_id = client.create_run(
+            experiment_id, now, tags, mlflow_run.run_name(record)
+        ).info.run_id
         try:
             client.log_batch(
                 run_id,

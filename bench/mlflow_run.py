@@ -13,12 +13,13 @@ from reports.records import CellRecord, TranslatorRecord
 
 AnyRecord = CellRecord | TranslatorRecord
 
+EXPERIMENT_PREFIX = "i2i-bench "
 LONGEST_NAME = 250
 LONGEST_VALUE = 5000
 
 
 def experiment_name(record: AnyRecord) -> str:
-    return f"i2i-bench {record.suite} ({record.profile})"
+    return f"{EXPERIMENT_PREFIX}{record.suite} ({record.profile})"
 
 
 def run_name(record: AnyRecord) -> str:

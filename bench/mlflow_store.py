@@ -1,6 +1,7 @@
 """Where MLflow runs are kept: a database in the output folder, or the user's tracking URI."""
 
 import os
+import platform
 import re
 import sqlite3
 from contextlib import closing
@@ -8,6 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
+
+from bench.mlflow_run import digest
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -32,6 +35,8 @@ def prepare_environment() -> None:
 
 
 class LocalStore:
+    writer = "local"
+
     def __init__(self, out: Path) -> None:
         self.database = out / "mlflow.db"
         self.artifact_location = (out / "mlflow-artifacts").as_uri()
@@ -48,8 +53,8 @@ class LocalStore:
                 fresh.replace(self.database)
         return MlflowClient(_sqlite_uri(self.database))
 
-    def tag_values(self, tag: str) -> set[str] | None:
-        """The tag's values on the runs, or None if only MLflow can tell what is left to do.
+    def tag_values(self, tag: str) -> set[str]:
+        """The tag's values on the runs; none if only MLflow can tell what is left to do.
 
         Read directly, so that a run with nothing new is spared the seconds of importing MLflow.
         """
@@ -61,9 +66,9 @@ class LocalStore:
             with closing(sqlite3.connect(f"{self.database.as_uri()}?mode=ro", uri=True)) as db:
                 runs = db.execute(query, (tag,)).fetchall()
         except sqlite3.Error:
-            return None
+            return set()
         if any(status == "RUNNING" for _, status, _ in runs):
-            return None
+            return set()
         return {value for value, _, folder in runs if folder.startswith(self.artifact_location)}
 
     def explain(self, cause: str) -> str:
@@ -73,8 +78,9 @@ class LocalStore:
 class RemoteStore:
     artifact_location = None
 
-    def __init__(self, uri: str) -> None:
+    def __init__(self, uri: str, out: Path) -> None:
         self._uri = uri
+        self.writer = digest(platform.node(), str(out))
 
     def connect(self) -> "MlflowClient":
         import sqlalchemy

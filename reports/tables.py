@@ -22,6 +22,8 @@ METRIC_TITLES = {
 ONE_SEED_WARNING = "One seed cannot rank close rows: another seed may move a score by some points."
 FEWER_SEEDS_MARK = "†"
 FEWER_SEEDS_NOTE = f"{FEWER_SEEDS_MARK} Fewer seeds than other rows: some failed or have not run."
+NOT_RUN_MARK = "·"
+NOT_RUN_NOTE = f"{NOT_RUN_MARK} No result yet."
 ADAPTED_MARK = "‡"
 ADAPTED_NOTE = (
     f"{ADAPTED_MARK} Adapted: a mask method run on class maps, which says nothing about its paper."
@@ -128,6 +130,7 @@ def footnotes(boards: Sequence[Board]) -> list[str]:
     needed = {
         ONE_SEED_WARNING: any(board.seeds == 1 for board in boards),
         FEWER_SEEDS_NOTE: any(entry.fewer_seeds for entry in entries),
+        NOT_RUN_NOTE: any(e.placeholder == NOT_RUN_MARK and not e.seeds for e in entries),
         ADAPTED_NOTE: any(entry.row.adapted for entry in entries),
     }
     return [note for note, applies in needed.items() if applies]
@@ -177,7 +180,9 @@ def _entry(row: Row, cells: list[CellRecord]) -> Entry:
         row=row,
         scores={metric: Score.of(over_seeds) for metric, over_seeds in values.items()},
         seeds=statuses.count("ok"),
-        placeholder=next((status for status in ("failed", "n/a") if status in statuses), "·"),
+        placeholder=next(
+            (status for status in ("failed", "n/a") if status in statuses), NOT_RUN_MARK
+        ),
     )
 
 

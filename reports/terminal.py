@@ -9,7 +9,16 @@ from rich.text import Text
 
 from reports.records import CellRecord
 from reports.rows import group_of
-from reports.tables import Board, Comparison, Entry, compare, footnotes, label_of, metric_title
+from reports.tables import (
+    Board,
+    Comparison,
+    Entry,
+    Problem,
+    compare,
+    footnotes,
+    label_of,
+    metric_title,
+)
 
 BEST_MARK = "*"
 LABELS_MARK = " (L)"
@@ -35,10 +44,18 @@ def print_tables(console: Console, cells: Sequence[CellRecord]) -> None:
                 console.print(_plain(note, "dim"))
         for line in comparison.inapplicable_lines:
             console.print(_plain(line))
-        for board in boards:
-            for problem in board.problems:
-                line = f"{board.task.title} {problem.status} for {problem.where}: {problem.reason}"
-                console.print(_plain(line, "red" if problem.status == "failed" else ""))
+        for problem, titles in _problems(boards).items():
+            line = f"{', '.join(titles)} {problem.status} for {problem.where}: {problem.reason}"
+            console.print(_plain(line, "red" if problem.status == "failed" else ""))
+
+
+def _problems(boards: list[Board]) -> dict[Problem, list[str]]:
+    """A translator that fails takes every protocol with it, which one line can say."""
+    titles: dict[Problem, list[str]] = {}
+    for board in boards:
+        for problem in board.problems:
+            titles.setdefault(problem, []).append(board.task.title)
+    return titles
 
 
 def _table(comparison: Comparison) -> Table:
