@@ -1,0 +1,1 @@
+"""Trains any translation method, and translates sets of images with it."""

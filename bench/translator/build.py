@@ -1,0 +1,32 @@
+"""Makes a job's method, with seeded weights, on the run's device."""
+
+from dataclasses import fields
+
+import torch
+
+from bench.seeding import seed_torch
+from bench.translator.batches import TargetImages
+from bench.translator.job import TranslatorJob
+from bench_datasets.image_set import ImageSet
+from methods import Context, Method
+from methods.interface import LayerAids
+from methods.registry import registered
+
+WEIGHTS_FILE = "translator.pt"
+
+
+def build_method(job: TranslatorJob, source: ImageSet, target: ImageSet, device: str) -> Method:
+    cls = registered()[job.method]
+    settings = cls.Settings.model_validate(job.method_settings)
+    reads_target = cls.declare(settings).reads_target_images
+    aids = {aid.name: getattr(job.settings.aids, aid.name) for aid in fields(LayerAids)}
+    context = Context(
+        info=job.info,
+        size=job.settings.training_size(source.size, cls.size_multiple),
+        target_images=TargetImages(target if reads_target else None, device),
+        aids=LayerAids(**aids),
+    )
+    seed_torch(job.seed, "translator weights")
+    method = cls(settings, context)
+    method.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return method

@@ -1,0 +1,79 @@
+"""The stage that trains a translator."""
+
+from bisect import bisect_right
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from bench.loop import Stateful, run_steps
+from bench.seeding import derive_seed, labelled_indices
+from bench.translator.aids import WeightAverage, aided_phases, generator_networks
+from bench.translator.batches import Sampler
+from bench.translator.build import WEIGHTS_FILE, build_method
+from bench.translator.job import TranslatorJob
+from bench.translator.settings import resolve_schedule
+from bench.translator.trainer import PhaseTrainer
+from bench.work import Work
+from bench_datasets.dataset import Domain
+from bench_datasets.image_set import ImageSet
+from methods import Losses, Method
+
+
+def _sampler(
+    job: TranslatorJob, method: Method, domain: Domain, images: ImageSet, device: str
+) -> Sampler:
+    labelled = None
+    if domain in method.declare(method.settings).labels:
+        limit = job.target_labels if domain == "target" else None
+        labelled = labelled_indices(len(images), limit, job.seed)
+        if not len(labelled):
+            raise ValueError(f"{job.method} reads target labels, but target_labels is 0")
+    # A mirrored street is a street, but a mirrored digit or head may be of another class.
+    flip = job.info.map_kind != "classes"
+    seed = derive_seed(job.seed, "translator", domain)
+    return Sampler(images, labelled, method.context.size, flip, device, seed)
+
+
+def fit_translator(work: Work, job: TranslatorJob, source: Path, target: Path) -> dict[str, Any]:
+    """Train on two image sets and write the weights. `steps` counts those of the main phase."""
+    device, aids = work.runtime.device, job.settings.aids
+    source_set, target_set = ImageSet(source), ImageSet(target)
+    method = build_method(job, source_set, target_set, device)
+    schedule = resolve_schedule(type(method), job.settings, len(source_set), len(target_set))
+    if schedule[1] < (smallest := method.smallest_batch(method.settings)):
+        raise ValueError(f"{job.method} needs translator.batch_size of at least {smallest}")
+    samplers = (
+        _sampler(job, method, "source", source_set, device),
+        _sampler(job, method, "target", target_set, device),
+    )
+    phases = aided_phases(method, aids)
+    trainers = [PhaseTrainer(phase, schedule, samplers, work.runtime) for phase in phases]
+    starts = [0, *accumulate(trainer.steps for trainer in trainers)]
+
+    parts: list[Stateful] = [method, *(part for trainer in trainers for part in trainer.state())]
+    average = None
+    if aids.average_decay and (generators := generator_networks(phases)):
+        average = WeightAverage(generators, aids.average_decay)
+        parts.append(average)
+    entered: PhaseTrainer | None = None
+
+    def take_step(step: int) -> Losses:
+        nonlocal entered
+        index = bisect_right(starts, step) - 1
+        trainer, step_in_phase = trainers[index], step - starts[index]
+        if trainer is not entered:
+            trainer.enter(method)
+            entered = trainer
+        losses = trainer.take_step(step_in_phase)
+        if average is not None:
+            average.update(step_in_phase)
+        return losses
+
+    state = {str(index): part for index, part in enumerate(parts)}
+    curves = run_steps(work, starts[-1], take_step, state, derive_seed(job.seed, "translator"))
+    if average is not None:
+        average.replace_weights()
+    torch.save(method.cpu().state_dict(), work.folder / WEIGHTS_FILE)
+    return {"curves": curves, "steps": schedule[0]}

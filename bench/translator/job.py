@@ -1,0 +1,17 @@
+"""One translator to train or to run."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from bench.translator.settings import TranslatorSettings
+from bench_datasets.dataset import DatasetInfo
+
+
+@dataclass(frozen=True)
+class TranslatorJob:
+    method: str
+    method_settings: dict[str, Any]
+    settings: TranslatorSettings
+    info: DatasetInfo
+    seed: int
+    target_labels: int | None  # how many target frames' labels may be read; None: all

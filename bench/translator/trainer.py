@@ -1,0 +1,91 @@
+"""Runs the phases that a method declares, one step at a time."""
+
+from dataclasses import replace
+
+import torch
+from torch import nn
+
+from bench.loop import Stateful
+from bench.translator.batches import Sampler
+from bench.translator.pool import ImagePool
+from bench.work import Runtime
+from methods import Losses, Method, Phase, Step, Update
+
+
+class Updater:
+    """An update with its state: the optimiser and the image pools."""
+
+    def __init__(self, update: Update, runtime: Runtime) -> None:
+        self.update, self.runtime = update, runtime
+        self.weights = [weight for weight in update.parameters() if weight.requires_grad]
+        adam, pool = update.optimiser, update.pool
+        self.optimiser = torch.optim.Adam(
+            self.weights, adam.learning_rate, adam.betas, weight_decay=adam.weight_decay, fused=True
+        )
+        self.pools = {name: ImagePool(pool.size) for name in pool.outputs} if pool else {}
+
+    def run(self, step: Step, share_done: float) -> Losses:
+        adam = self.update.optimiser
+        if self.update.role == "discriminator":
+            outputs = {name: output.detach() for name, output in step.outputs.items()}
+            outputs |= {name: pool.exchange(outputs[name]) for name, pool in self.pools.items()}
+            step = replace(step, outputs=outputs)
+        with self.runtime.autocast():
+            losses = self.update.losses(step)
+        # Naming the inputs spares the weight gradients of every other network on the way.
+        torch.stack([loss.float() for loss in losses.values()]).sum().backward(inputs=self.weights)
+        if adam.clip_norm is not None:
+            nn.utils.clip_grad_norm_(self.weights, adam.clip_norm, foreach=True)
+        self.optimiser.param_groups[0]["lr"] = adam.learning_rate * adam.decay(share_done)
+        self.optimiser.step()
+        self.optimiser.zero_grad()
+        return losses
+
+
+class PhaseTrainer:
+    def __init__(
+        self,
+        phase: Phase,
+        schedule: tuple[int, int],
+        samplers: tuple[Sampler, Sampler],
+        runtime: Runtime,
+    ) -> None:
+        self.phase, self.samplers, self.runtime = phase, samplers, runtime
+        self.is_main = phase.steps is None
+        self.steps = schedule[0] if phase.steps is None else phase.steps
+        self.batch_size = phase.batch_size or schedule[1]
+        self.updaters = [Updater(update, runtime) for update in phase.updates]
+
+    def state(self) -> list[Stateful]:
+        return [part for each in self.updaters for part in (each.optimiser, *each.pools.values())]
+
+    def enter(self, method: Method) -> None:
+        """Put the networks that this phase does not train into evaluation mode."""
+        method.eval()
+        method.training = True
+        for update in self.phase.updates:
+            for network in update.networks:
+                network.train()
+
+    def _draw(self, step: int, labelled_only: bool) -> Step:
+        stream = f"{self.phase.name} {labelled_only}"
+        source, target = (
+            sampler.draw(stream, step, self.batch_size, labelled_only) for sampler in self.samplers
+        )
+        return Step(source, target)
+
+    def take_step(self, step: int) -> Losses:
+        shared: Step | None = None
+        losses: Losses = {}
+        for updater in self.updaters:
+            if updater.update.role == "judge":
+                losses |= updater.run(self._draw(step, labelled_only=True), step / self.steps)
+                continue
+            if shared is None:
+                shared = self._draw(step, labelled_only=False)
+                if self.phase.generate:
+                    with self.runtime.autocast():
+                        shared = replace(shared, outputs=self.phase.generate(shared))
+            losses |= updater.run(shared, step / self.steps)
+        prefix = "" if self.is_main else f"{self.phase.name}/"
+        return {prefix + name: loss for name, loss in losses.items()}
