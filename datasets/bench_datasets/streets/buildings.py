@@ -38,9 +38,10 @@ def add_skyline(scene: Scene, rng: Random) -> None:
         wall = Material(Label.BUILDING, rng.choice(WALL_COLOURS))
         scene.paint(face, wall)
         if abs(x) < 35:
-            for _ in range(6):
-                u, v = rng.uniform(0.15, 0.85), rng.uniform(0.15, 0.85)
-                scene.paint(face, _window(rng, 0.6), around(u, 0.04), around(v, 0.4 / height))
+            for level in range(4, int(height) - 1, 4):
+                v = around(level / height, 0.6 / height)
+                scene.paint(face, _window(rng, 0), (0.1, 0.9), v)
+                scene.paint(face, _window(rng, 0.7), around(rng.uniform(0.2, 0.8), 0.06), v)
         x += width
 
 
@@ -57,10 +58,10 @@ def add_building(scene: Scene, side: Roadside, z: Span, storeys: int, rng: Rando
     # The top of a near building is out of view.
     storeys_in_view = min(storeys, int(z[1] * 0.5 / STOREY) + 2)
 
-    def facade(face: int, bays: int, bays_in_view: int) -> None:
+    def facade(face: int, bays: int, bays_in_view: int, first_level: int) -> None:
         scene.paint(face, wall)
         scene.paint(face, trim, v=(1 - 0.15 * storey, 1))
-        for level in range(1, storeys_in_view):
+        for level in range(first_level, storeys_in_view):
             v = ((level + 0.3) * storey, (level + 0.82) * storey)
             if detailed:
                 scene.paint(face, trim, v=(v[0] - 0.06 * storey, v[0]))
@@ -69,9 +70,9 @@ def add_building(scene: Scene, side: Roadside, z: Span, storeys: int, rng: Rando
                 scene.paint(face, _window(rng, lit_share), u, v)
 
     if z[0] > abs(x[0]):
-        facade(scene.wall_across(x, y, z[0]), 4, 3 if detailed else 1)
+        facade(scene.wall_across(x, y, z[0]), 4, 4 if detailed else 2, first_level=0)
     bays = max(2, round((z[1] - z[0]) / (bay if detailed else 3 * bay)))
-    facade(scene.wall_along(x[0], y, z), bays, bays)
+    facade(scene.wall_along(x[0], y, z), bays, bays, first_level=1)
     ground_floor = scene.wall_along(x[0], (0, STOREY * 1.15), z)
     if rng.random() < 0.6:
         _add_shop(scene, ground_floor, side, x[0], z, rng)
@@ -96,7 +97,13 @@ def _add_shop(scene: Scene, face: int, side: Roadside, x: float, z: Span, rng: R
     neon = (colour[0] ** 2, colour[1] ** 2, colour[2] ** 2) if is_open else (0.0, 0.0, 0.0)
     scene.paint(face, Material(Label.BUILDING, scaled(colour, 0.5)), (0.04, 0.96), (0, 0.8))
     for pane in range(4):
-        scene.paint(face, _window(rng, is_open), around(0.17 + 0.22 * pane, 0.09), (0.15, 0.72))
+        centre = 0.17 + 0.22 * pane
+        scene.paint(face, _window(rng, is_open), around(centre, 0.09), (0.15, 0.72))
+        if z[0] < DETAIL_WITHIN / 2:
+            goods = scaled(rng.choice(SIGN_COLOURS), 0.5)
+            display = Material(Label.BUILDING, goods, glow=scaled(goods, 0.15 * is_open))
+            u = around(centre + rng.uniform(-0.04, 0.04), 0.04)
+            scene.paint(face, display, u, (0.15, rng.uniform(0.25, 0.5)))
     scene.paint(
         face, Material(Label.BUILDING, colour, 0, scaled(neon, 0.6)), (0.04, 0.96), (0.8, 1)
     )

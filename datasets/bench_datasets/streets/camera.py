@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bench_datasets.samples import Size
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating]
 
 ASPECT = 5 / 3
 """Every size shows the same view, stretched as a resized photograph would be."""

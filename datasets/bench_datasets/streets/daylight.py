@@ -45,7 +45,7 @@ def _sky(view: View, horizon: Floats, overcast: float, rng: Random) -> Floats:
     clear = horizon + altitude * (zenith - horizon)
     density = clouds(view, rng) + 2 * overcast - 0.3
     cover = np.clip(density, 0, 1) * np.minimum(4 * altitude, 1)
-    return clear + cover * (0.98 - 0.08 * np.maximum(density - 0.7, 0) - clear)
+    return clear + cover * (0.98 - 0.08 * np.clip(density - 0.7, 0, 3) - clear)
 
 
 def _ground_shadows(scene: Scene, size: Size, sun: Floats) -> Floats:

@@ -36,7 +36,7 @@ def glare(scene: Scene, view: View, ground: Floats, rng: Random) -> Floats:
     ]
     foot = scene.camera.project(centres * np.array([1, 0, 1], np.float32), UNIT)[:, 1]
     length = 0.05 + 0.55 * (foot - y)
-    wetness = 0.25 + 2.5 * rng.random() ** 2
+    wetness = 0.12 + 2.4 * rng.random() ** 3
     streaks = _blobs(view.size, colours * wetness, x, foot + 1.2 * length, 1.2 * radius, length)
     return _blobs(view.size, *map(np.concatenate, zip(*halos, strict=True))) + ground * streaks
 

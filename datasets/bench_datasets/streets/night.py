@@ -15,18 +15,19 @@ AMBIENT_TINTS = ((0.55, 0.7, 1.3), (1.25, 0.85, 0.55), (0.8, 0.95, 0.95), (0.9, 
 
 
 def light_by_night(scene: Scene, view: View, rng: Random) -> Floats:
-    ambient = planes(rng.choice(AMBIENT_TINTS)) * (0.016 * 4 ** rng.random())
+    ambient = planes(rng.choice(AMBIENT_TINTS)) * (0.012 * 4 ** rng.random())
     colours, solid = view.smooth(view.panels["colour"], view.is_solid)
     # Smoothed as square roots, as eight linear bits are too coarse for a dim glow.
     glow, ground = view.smooth(np.sqrt(view.panels["glow"]), view.is_ground)
+    colours += 0.25 * (colours.mean(axis=0) - colours)  # lamplight renders colour poorly
     grain = surface_grain(view, rng)
 
     normals = view.normals.take(view.ids, axis=1)
-    lamplight = _lamplight(scene, view, normals) * rng.uniform(0.5, 1.4)
+    lamplight = _lamplight(scene, view, normals) * rng.uniform(0.5, 1.3)
     light = ambient + lamplight + _own_headlights(view, rng)
     radiance = (colours * grain) ** 2 * light + 1.5 * glow**2
 
-    skyglow = ambient * (0.25 * 3 ** rng.random() * 0.5)
+    skyglow = ambient * (0.16 * 3 ** rng.random())
     mist = 1 - np.exp(view.positions[2] / -rng.uniform(90, 300))
     sky = (1 + 0.15 * clouds(view, rng)) / (0.7 + 4 * np.maximum(view.rays[1], 0))
     radiance += skyglow * (mist * solid + (1 - solid) * sky)
@@ -49,7 +50,7 @@ def _lamplight(scene: Scene, view: View, normals: Floats) -> Floats:
 def _own_headlights(view: View, rng: Random) -> Floats:
     x, y, z = view.positions
     spread = np.exp(-np.minimum(((x - 0.03 * z) / (0.7 + 0.2 * z)) ** 2, 30))
-    dipped = np.clip((1.15 - y) * 1.4, 0.06, 1)
+    dipped = np.clip((0.95 - y) * 1.2, 0.04, 1)
     reach = np.clip(z / 3 - 0.8, 0, 1) / (1 + (z / 10) ** 2)
     # Road paint throws light back to where it came from.
     sheen = np.where(view.panels["label"] == Label.LANE_MARKING, np.float32(1.6), np.float32(1))

@@ -103,7 +103,8 @@ def _draw(scene: Scene, panels: np.ndarray, corners: Floats, size: Size) -> NDAr
     in_view[0] = False
     ovals = np.flatnonzero(in_view & (panels["oval"] > 0))
     outlines = quads.reshape(-1, 8).tolist()
-    for index, outline in zip(ovals, (_OVAL @ quads[ovals]).reshape(-1, 24).tolist(), strict=True):
+    oval_outlines = (_OVAL @ quads[ovals]).reshape(-1, 2 * len(_OVAL))
+    for index, outline in zip(ovals.tolist(), oval_outlines.tolist(), strict=True):
         outlines[index] = outline
     image = Image.new("I", size)
     draw = ImageDraw.Draw(image)

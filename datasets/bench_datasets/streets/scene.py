@@ -67,7 +67,7 @@ def _street_furniture(
     scene: Scene, road: Road, side: Roadside, lamp_light: Colour, rng: Random
 ) -> Iterator[Placement]:
     x, height = side.beyond_kerb(0.7), rng.uniform(5.2, 7)
-    for z in _spaced(road, rng.uniform(20, 30), 100, rng):
+    for z in _spaced(road, rng.uniform(20, 30), 90, rng):
         yield Placement(
             x, z, partial(scenery.add_street_lamp, scene, x, z, height, lamp_light, rng)
         )

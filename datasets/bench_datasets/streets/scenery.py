@@ -36,7 +36,7 @@ def _add_foliage(scene: Scene, face: int, distance: float, rng: Random) -> None:
     scene.paint(
         face, Material(Label.VEGETATION, scaled(green, 0.6), 0.4), (0.1, 0.9), (0.08, 0.9), True
     )
-    clumps = int(min(40, 5 + 400 / distance))
+    clumps = int(min(32, 3 + 320 / distance))
     size = 0.62 / math.sqrt(clumps)
     for _ in range(clumps):
         angle, reach = rng.random() * math.tau, 0.42 * rng.random() ** 0.4
@@ -57,7 +57,7 @@ def add_street_lamp(
     power = rng.uniform(0.6, 1.3) if rng.random() < 0.85 else 0.0
     bulb = Material(Label.POLE, (0.7, 0.7, 0.68), glow=scaled(light, power > 0), flare=14 * power)
     scene.paint(scene.wall_across(around(head, 0.36), around(height, 0.13), z), bulb, oval=True)
-    if power and z < 75:
+    if power and z < 60:
         scene.lamps.append(Lamp((head, height, z), scaled(light, 20 * power)))
 
 

@@ -26,7 +26,7 @@ from bench_datasets.streets.materials import (
 )
 
 VEHICLE_CLASSES = ("car", "van", "truck", "bus")
-CLASS_SHARES = (0.54, 0.2, 0.14, 0.12)
+CLASS_SHARES = (0.55, 0.17, 0.13, 0.15)
 TYPICAL_SIZE = {  # width, height, length
     "car": (1.82, 1.48, 4.3),
     "van": (1.98, 2.2, 5.1),
@@ -39,6 +39,9 @@ PAINTS = (
     (0.68, 0.7, 0.73),
     (0.42, 0.44, 0.47),
     (0.17, 0.18, 0.2),
+    (0.13, 0.13, 0.15),
+    (0.56, 0.58, 0.6),
+    (0.28, 0.3, 0.33),
     (0.16, 0.24, 0.44),
     (0.5, 0.13, 0.14),
     (0.72, 0.66, 0.54),
@@ -83,7 +86,9 @@ def add_vehicle(scene: Scene, vehicle: Vehicle, pose: Pose, parked: bool, rng: R
 class _Coachwork:
     """Builds one vehicle. Places along it are shares of its length, from the back."""
 
-    def __init__(self, scene: Scene, vehicle: Vehicle, pose: Pose, parked: bool, rng: Random):
+    def __init__(
+        self, scene: Scene, vehicle: Vehicle, pose: Pose, parked: bool, rng: Random
+    ) -> None:
         self.scene, self.vehicle, self.pose, self.rng = scene, vehicle, pose, rng
         self.lights_on = not parked
         self.paint = _paint(rng.choice(SIGN_COLOURS if vehicle.kind == "bus" else PAINTS))
@@ -102,10 +107,11 @@ class _Coachwork:
     def _car(self) -> None:
         height = self.vehicle.height
         belt = height * self.rng.uniform(0.58, 0.64)
-        saloon, hatchback = ((0.14, 0.74), (0.3, 0.58)), ((0.02, 0.74), (0.13, 0.57))
+        saloon, hatchback = ((0.14, 0.74), (0.3, 0.58)), ((0.03, 0.74), (0.16, 0.57))
         base, roof = self.rng.choice((saloon, hatchback))
-        self._add_lower_body(0.24, belt)
-        cabin = self._block((belt, height), base, roof, widths=(0.95, self.rng.uniform(0.7, 0.78)))
+        self._add_lower_body(0.24, belt - 0.1)
+        self._block((belt - 0.1, belt), (0.005, 0.99), (0.02, 0.84), widths=(0.98, 0.92))
+        cabin = self._block((belt, height), base, roof, widths=(0.92, self.rng.uniform(0.7, 0.78)))
         self._glaze(cabin, "back", (0.1, 0.86))
         self._glaze(cabin, "front", (0.04, 0.9))
         self._glaze(cabin, "side", (0.05, 0.86), panes=2)
@@ -230,9 +236,10 @@ class _Coachwork:
             self._light_road(0.5, 3.5, scaled(light, 2.2))
 
     def _add_lamp_pair(self, face: int, lamp: Material) -> None:
-        half_width, half_height = self.rng.uniform(0.06, 0.11), self.rng.uniform(0.08, 0.12)
+        half_width, half_height = self.rng.uniform(0.06, 0.11), self.rng.uniform(0.09, 0.14)
+        oval = self.rng.random() < 0.4
         for u in (0.04 + half_width, 0.96 - half_width):
-            self.scene.paint(face, lamp, around(u, half_width), around(0.7, half_height))
+            self.scene.paint(face, lamp, around(u, half_width), around(0.72, half_height), oval)
 
     def _light_road(self, end: float, distance: float, light: Colour) -> None:
         along = end * self.vehicle.length + math.copysign(distance, end)
