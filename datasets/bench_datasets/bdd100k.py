@@ -112,8 +112,7 @@ def _read_part(root: Path, part: str) -> _Part:
     if source is None:
         _log.warning("%s: left out, as there are no labels for it", root / _IMAGES / part)
         return []
-    paths = files_by_stem([source], (".json",)).values() if source.is_dir() else [source]
-    frames = pair(images, read_labels(paths), source)
+    frames = pair(images, read_labels(source), source)
     if not any(labels.time_of_day in _DOMAINS for _, _, labels in frames):
         raise DataError(f'{source}: no frame has an attributes.timeofday of "daytime" or "night"')
     if not any(len(labels.objects.boxes) for _, _, labels in frames):
