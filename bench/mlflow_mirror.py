@@ -49,8 +49,11 @@ class MlflowMirror:
             writer.discard_half_written()
             for name, same in grouped(new, mlflow_run.experiment_name).items():
                 experiment_id = writer.open_experiment(name)
+                # One request, where asking a server about each record would take seconds.
+                finished = writer.finished_stamps(experiment_id) if len(same) > 1 else set()
                 for record in same:
-                    writer.mirror(experiment_id, record)
+                    if stamp_of(record) not in finished:
+                        writer.mirror(experiment_id, record)
                     self._sent.add(stamp_of(record))
         except Exception as error:
             # Not chained: the errors of MLflow and its libraries may quote a password.
@@ -83,9 +86,11 @@ class _Writer:
             experiment = None
         if experiment:
             return experiment.experiment_id
-        # Without the tag, the UI opens an experiment on its page for language-model traces.
-        tags = {"mlflow.experimentKind": "custom_model_development"}
-        return self._client.create_experiment(name, location, tags)
+        return self._client.create_experiment(name, location)
+
+    def finished_stamps(self, experiment_id: str) -> set[str | None]:
+        runs = self._search([experiment_id], "status = 'FINISHED'")
+        return {run.data.tags.get(STAMP_TAG) for run in runs}
 
     def mirror(self, experiment_id: str, record: AnyRecord) -> None:
         """A finished run under another key stays, as history; all else in the slot gives way."""

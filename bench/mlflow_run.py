@@ -119,7 +119,7 @@ def _stage(record: AnyRecord) -> str:
 
 def _as_text(values: Mapping[str, JsonValue], prefix: str = "") -> dict[str, str]:
     """Nested values under dotted names, within MLflow's limits."""
-    flat = {}
+    flat: dict[str, str] = {}
     for name, value in values.items():
         if isinstance(value, dict):
             flat |= _as_text(value, f"{prefix}{name}.")

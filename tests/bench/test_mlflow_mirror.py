@@ -193,8 +193,8 @@ def test_the_tracking_uri_is_used_when_set(empty_database, tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{shutil.copy(empty_database, tmp_path)}")
     for _ in range(2):
-        MlflowMirror(tmp_path / "out").sync([CELL])
-    assert statuses(tmp_path) == ["FINISHED"]
+        MlflowMirror(tmp_path / "out").sync([CELL, TRANSLATOR])
+    assert statuses(tmp_path) == ["FINISHED", "FINISHED"]
     assert not (tmp_path / "out/mlflow.db").exists()
 
 
