@@ -42,5 +42,7 @@ class Sample:
 @dataclass(frozen=True)
 class Batch:
     images: Tensor  # N x 3 x H x W, floats in [-1, 1]
-    labels: Tensor | None = None  # N x H x W label maps, int64; None unless the method declared them
+    labels: Tensor | None = (
+        None  # N x H x W label maps, int64; None unless the method declared them
+    )
     names: tuple[str, ...] = ()

@@ -1,0 +1,130 @@
+"""The `bench` command. It imports little, so that `--help` answers at once."""
+
+import argparse
+import pkgutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+INTERRUPTED = 130
+
+
+def _names(text: str) -> list[str]:
+    if names := text.replace(",", " ").split():
+        return names
+    raise argparse.ArgumentTypeError("give at least one")
+
+
+def _seeds(text: str) -> list[int]:
+    if not all(seed.isdecimal() for seed in _names(text)):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a list of whole numbers, such as 0,1,2")
+    return [int(seed) for seed in _names(text)]
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
+    return int(text)
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser().resolve()
+
+
+def _named_path(text: str) -> tuple[str, Path]:
+    name, _, path = text.partition("=")
+    if not name or not path:
+        raise argparse.ArgumentTypeError(f"'{text}' is not NAME=PATH")
+    return name, _path(path)
+
+
+def _add_plugin(parser: argparse.ArgumentParser) -> None:
+    help = "a Python file that registers methods"
+    parser.add_argument(
+        "--plugin", type=_path, action="append", default=[], metavar="FILE", help=help
+    )
+
+
+def _add_training_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--profile",
+        default="quick",
+        metavar="NAME|FILE",
+        help="smoke, quick (the default), standard, gpu, paper, or a YAML file",
+    )
+    add("--seeds", type=_seeds, default=[], metavar="0,1,2", help="default: the profile's")
+    add(
+        "--data",
+        type=_named_path,
+        action="append",
+        default=[],
+        metavar="NAME=PATH",
+        help="the folder of a dataset, which then joins the run",
+    )
+    add("--out", type=_path, metavar="DIR", help="default: runs/SUITE-PROFILE")
+    add("--workers", type=_count, metavar="N", help="default: as cores and memory allow")
+    add("--device", choices=["auto", "cpu", "cuda", "mps"], default="auto")
+    _add_plugin(parser)
+    add(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change one setting, such as translator.steps=2000",
+    )
+    add("--dry-run", action="store_true", help="list what would run and what is stored")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="bench",
+        description="Which image translation, if any, prepares a model for another domain?",
+        epilog="Exit status: 0 all done, 1 some cell failed, 2 bad usage or bad input.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    run = commands.add_parser("run", help="run every method, dataset and protocol of a suite")
+    run.set_defaults(command="bench.commands.run:run")
+    run.add_argument("--suite", required=True, metavar="NAME|FILE", help="such as day2night")
+    for kind in ("methods", "datasets", "protocols"):
+        run.add_argument(
+            f"--{kind}",
+            type=_names,
+            action="extend",
+            default=[],
+            metavar="a,b",
+            help="default: the suite's",
+        )
+    _add_training_options(run)
+
+    train = commands.add_parser("train", help="train one translator")
+    train.set_defaults(command="bench.commands.run:train")
+    train.add_argument("--method", required=True)
+    train.add_argument("--dataset", required=True)
+    train.add_argument(
+        "--suite", default="day2night", metavar="NAME|FILE", help="whose settings to use"
+    )
+    _add_training_options(train)
+
+    listing = commands.add_parser("list", help="show methods, protocols, datasets and suites")
+    listing.set_defaults(command="bench.commands.listing:list_everything")
+    _add_plugin(listing)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = build_parser().parse_args(arguments)
+
+    from bench.errors import UsageError
+    from bench_datasets.dataset import DataError
+    from reports.record_folder import RecordError
+
+    try:
+        return pkgutil.resolve_name(options.command)(options)
+    except (UsageError, DataError, RecordError, OSError) as error:
+        print(f"bench: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("\nStopped. The same command goes on from here.", file=sys.stderr)
+        return INTERRUPTED

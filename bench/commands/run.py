@@ -1,0 +1,126 @@
+"""`bench run` and `bench train`."""
+
+import time
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from rich.console import Console
+
+from bench.commands import plain_console
+from bench.errors import UsageError
+from bench.experiment import Choices, Experiment, how_to_give, resolve
+from bench.machine import default_workers
+from bench.offline import keep_libraries_offline
+from bench.planner import Plan, make_plan
+from bench.progress import clock
+from bench.runner import Outcome, Runner, exclusive_use
+from bench.store import Store
+from reports.records import CellRecord
+from reports.terminal import print_tables
+
+
+def run(options: Namespace) -> int:
+    began, console = time.monotonic(), plain_console()
+    experiment = _resolve(options, options.methods, options.datasets, options.protocols)
+    for name in experiment.absent_datasets:
+        console.print(f"Not in this run: {name}. Add it with {how_to_give(name)}.")
+    plan, out = make_plan(experiment), _output_folder(options, experiment)
+    if options.dry_run:
+        return _list_stages(plan, out, console)
+    outcome = _carry_out(plan, out, console, options.workers)
+    print_tables(console, [record for record in outcome.records if isinstance(record, CellRecord)])
+    console.print(f"Report: {out / 'report' / 'index.html'}")
+    console.print(f"Values: {out / 'results.csv'}")
+    console.print(f"Time:   {clock(time.monotonic() - began)}")
+    return _exit_status(outcome, out, console)
+
+
+def train(options: Namespace) -> int:
+    console = plain_console()
+    experiment = _resolve(options, [options.method], [options.dataset], [])
+    contenders = [c for c in experiment.contenders if c.method.name == options.method]
+    if not all(contender.declaration.learns for contender in contenders):
+        raise UsageError(f"'{options.method}' has nothing to train: use it with `bench run`")
+    plan = make_plan(replace(experiment, contenders=contenders, protocols=[]))
+    out = _output_folder(options, experiment)
+    if options.dry_run:
+        return _list_stages(plan, out, console)
+    outcome = _carry_out(plan, out, console, options.workers)
+    store = Store(out)
+    for row in plan.rows:
+        if row.translator and row.samples and store.manifest(row.samples):
+            console.print(f"{row.contender.name}, seed {row.seed}")
+            console.print(f"  weights: {store.folder(row.translator) / 'translator.pt'}")
+            console.print(f"  samples: {store.folder(row.samples)}")
+    return _exit_status(outcome, out, console)
+
+
+def _resolve(
+    options: Namespace, methods: list[str], datasets: list[str], protocols: list[str]
+) -> Experiment:
+    keep_libraries_offline()  # before a plug-in can import one
+    choices = Choices(
+        suite=options.suite,
+        profile=options.profile,
+        methods=methods,
+        datasets=datasets,
+        protocols=protocols,
+        seeds=options.seeds,
+        data=options.data,
+        plugins=options.plugin,
+        overrides=options.set,
+        device=options.device,
+    )
+    return resolve(choices)
+
+
+def _output_folder(options: Namespace, experiment: Experiment) -> Path:
+    out = options.out or Path("runs", f"{experiment.suite}-{experiment.profile}").resolve()
+    if out.exists() and not out.is_dir():
+        raise UsageError(f"--out {out} is a file, not a folder")
+    # A run rewrites these, so they must be ours.
+    taken = [name for name in ("results.csv", "report/index.html") if (out / name).exists()]
+    if taken and not (out / "records").is_dir():
+        raise UsageError(f"{out} holds a {taken[0]} that bench did not write: give another --out")
+    return out
+
+
+def _list_stages(plan: Plan, out: Path, console: Console) -> int:
+    store = Store(out)
+    missing = store.missing(plan.goals)
+    stored = [stage for stage in plan.stages if store.manifest(stage)]
+    for state, stages in (("stored", stored), ("to run", missing)):
+        for stage in stages:
+            console.print(f"{state}  {stage.label}")
+    for line in dict.fromkeys(
+        f"n/a     {cell.row.data.info.name}: {cell.protocol}: {cell.not_applicable}"
+        for cell in plan.cells
+        if cell.not_applicable
+    ):
+        console.print(line)
+    console.print(f"{len(missing)} stages to run and {len(stored)} stored in {out}.")
+    return 0
+
+
+def _carry_out(plan: Plan, out: Path, console: Console, workers: int | None) -> Outcome:
+    runtime = plan.experiment.runtime
+    workers = workers or default_workers(runtime)
+    (out / "records").mkdir(parents=True, exist_ok=True)
+    with exclusive_use(out):
+        runner = Runner(plan, out, console, workers)
+        if runner.missing:
+            console.print(
+                f"{len(runner.missing)} stages to run on {runtime.device} in {runtime.precision}, "
+                f"{workers} at a time."
+            )
+        else:
+            console.print("Everything is stored: nothing to train.")
+        return runner.run()
+
+
+def _exit_status(outcome: Outcome, out: Path, console: Console) -> int:
+    if not outcome.failures:
+        return 0
+    console.print(f"The failures' tracebacks are in {out / 'logs'}.")
+    return 2 if any(failure.bad_input for failure in outcome.failures) else 1

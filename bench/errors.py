@@ -1,0 +1,18 @@
+"""The error for a mistake in what the user typed or gave."""
+
+import difflib
+from collections.abc import Collection
+
+
+class UsageError(Exception):
+    """Shown without a traceback; the exit status is 2."""
+
+
+def unknown(kind: str, name: str, known: Collection[str]) -> str:
+    nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)
+    return f"unknown {kind} '{name}'" + (f"; the nearest is '{nearest[0]}'" if nearest else "")
+
+
+def require_known(kind: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise UsageError(f"{unknown(kind, name, known)} (there are: {', '.join(known)})")

@@ -1,0 +1,84 @@
+"""What this machine offers, and the note of it that goes into every result."""
+
+import os
+import platform
+import subprocess
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import psutil
+import torch
+
+from bench.errors import UsageError
+from bench.work import Runtime
+from reports.records import Origin
+
+WORKER_BYTES = 2 * 2**30
+WORKERS_PER_CARD = 4
+LIBRARIES = ("torch", "torchvision", "torchmetrics", "ultralytics", "numpy", "pillow")
+
+
+def choose_runtime(device: Any, precision: Any, threads: int) -> Runtime:
+    available = {
+        "cuda": torch.cuda.is_available,
+        "mps": torch.backends.mps.is_available,
+        "cpu": lambda: True,
+    }
+    if device == "auto":
+        device = "cuda" if available["cuda"]() else "cpu"
+    if not available[device]():
+        raise UsageError(f"--device {device}: torch finds no such device on this machine")
+    if precision == "auto":
+        precision = "bfloat16" if _has_fast_bfloat16(device) else "float32"
+    return Runtime(device, precision, threads)
+
+
+def _has_fast_bfloat16(device: str) -> bool:
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    # Without these instructions bfloat16 is slower than float32.
+    features = torch.cpu.get_capabilities() if device == "cpu" else {}
+    return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+
+
+def default_workers(runtime: Runtime) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    limits = [(cores or 1) // runtime.threads, psutil.virtual_memory().available // WORKER_BYTES]
+    if runtime.device != "cpu":
+        limits.append(WORKERS_PER_CARD * max(1, torch.cuda.device_count()))
+    return max(1, min(limits))
+
+
+@cache
+def library_version(distribution: str) -> str:
+    return version(distribution)
+
+
+def _code_version() -> str:
+    release = library_version("i2i-bench")
+    checkout = Path(__file__).parents[1]
+    if not (checkout / ".git").exists():
+        return release
+    describe = ["git", "-C", str(checkout), "describe", "--always", "--dirty"]
+    try:
+        return f"{release}+{subprocess.check_output(describe, text=True).strip()}"
+    except (OSError, subprocess.CalledProcessError):
+        return release
+
+
+@cache
+def origin(runtime: Runtime) -> Origin:
+    on_cuda = runtime.device == "cuda"
+    processor = torch.cpu.get_capabilities().get("cpu_name") or platform.machine()
+    return Origin(
+        code_version=_code_version(),
+        versions={"python": platform.python_version()}
+        | {name: library_version(name) for name in LIBRARIES},
+        hardware=torch.cuda.get_device_name() if on_cuda else processor,
+        device=runtime.device,
+        precision=runtime.precision,
+        threads=runtime.threads,
+        repeats_exactly=runtime.device == "cpu",
+    )

@@ -1,0 +1,42 @@
+# Each method's own networks and schedule, with no aids.
+notice: Each method follows its own paper's schedule, so their budgets are not equal.
+seeds: [0]
+image_size: 320x152
+
+translator:
+  steps: null
+  batch_size: null
+methods: {}
+
+protocols:
+  yolo:
+    network: yolov8m
+    steps: 40000
+    batch_size: 64
+    drop_at: 0.9
+    jitter: 0.2
+    min_box: 10
+    recall_points: 11
+  faster-rcnn:
+    backbone: vgg16
+    pretrained: true
+    steps: 70000
+    batch_size: 1
+    optimizer: sgd
+    learning_rate: 0.001
+    weight_decay: 0.0005
+    drop_at: 0.714
+    min_box: 10
+    anchor_sizes: [32, 64, 128, 256]
+    proposals: 300
+    recall_points: 11
+  fcn:
+    backbone: vgg16
+    pretrained: true
+    steps: 100000
+    batch_size: 1
+    optimizer: sgd
+    learning_rate: 0.00036
+    weight_decay: 0.0005
+    drop_at: 0.9
+  classifier: {steps: 10000, batch_size: 128, learning_rate: 0.003, jitter: 0.2, width: 32, crop_size: 48, min_box: 16}

@@ -1,0 +1,77 @@
+# A first table that means something, in about 20 minutes a dataset on two cores.
+notice: Small networks, small images and short training. The order of methods may change with scale.
+seeds: [0]
+image_size: 160x96
+max_images: {train: 1000, scored: 500}
+
+translator:
+  steps: 600
+  batch_size: 2
+  crop: 96x96
+  aids:
+    identity_steps: 150
+    parser_steps: 300
+    learning_rate: 0.001
+    discriminator_rate_factor: 2.0
+    average_decay: 0.98
+    light_ends: true
+    pixel_shuffle: true
+    zero_padding: true
+    scaled_init: true
+    plain_discriminators: true
+methods:
+  cyclegan:
+    width: 8
+    discriminator_width: 16
+    blocks: 3
+    discriminator_depth: 3
+  unit:
+    width: 8
+    discriminator_width: 16
+    blocks: 1
+    discriminator_depth: 4
+    discriminator_scales: 1
+  auggan:
+    width: 8
+    discriminator_width: 16
+    blocks: 3
+    discriminator_depth: 3
+  cycada:
+    width: 8
+    discriminator_width: 16
+    blocks: 3
+    discriminator_depth: 3
+    judge_width: 8
+    judge_steps: 300
+    judge_batch_size: 4
+  augcgan:
+    width: 8
+    discriminator_width: 16
+    blocks: 3
+    code_batch_norm: false
+  munit:
+    width: 8
+    discriminator_width: 16
+    blocks: 1
+    discriminator_depth: 4
+    discriminator_scales: 1
+  multimodal-auggan:
+    width: 8
+    discriminator_width: 16
+    blocks: 2
+    parser_width: 8
+    discriminator_depth: 3
+  label-cyclegan:
+    width: 8
+    discriminator_width: 16
+    blocks: 3
+    discriminator_depth: 3
+    judge_width: 8
+    judge_steps: 300
+    judge_batch_size: 4
+
+protocols:
+  yolo: {warm_steps: 1200, steps: 180, batch_size: 8}
+  faster-rcnn: {warm_steps: 1200, steps: 200, batch_size: 8}
+  fcn: {warm_steps: 1000, steps: 200, batch_size: 8}
+  classifier: {warm_steps: 1000, steps: 250, batch_size: 32}

@@ -1,0 +1,77 @@
+# Every code path, in under two minutes.
+notice: This is a smoke test. Its models are hardly trained, and its numbers mean nothing.
+seeds: [0]
+image_size: 64x32
+max_images: {train: 24, scored: 24}
+
+translator:
+  steps: 3
+  batch_size: 2
+  aids:
+    identity_steps: 2
+    parser_steps: 2
+    learning_rate: 0.001
+    discriminator_rate_factor: 2.0
+    average_decay: 0.9
+    light_ends: true
+    pixel_shuffle: true
+    zero_padding: true
+    scaled_init: true
+    plain_discriminators: true
+methods:
+  cyclegan:
+    width: 4
+    discriminator_width: 4
+    blocks: 2
+    discriminator_depth: 2
+  unit:
+    width: 4
+    discriminator_width: 4
+    blocks: 1
+    discriminator_depth: 3
+    discriminator_scales: 1
+  auggan:
+    width: 4
+    discriminator_width: 4
+    blocks: 2
+    discriminator_depth: 2
+  cycada:
+    width: 4
+    discriminator_width: 4
+    blocks: 2
+    discriminator_depth: 2
+    judge_width: 4
+    judge_steps: 2
+    judge_batch_size: 2
+  augcgan:
+    width: 4
+    discriminator_width: 4
+    blocks: 2
+    code_batch_norm: false
+  munit:
+    width: 4
+    discriminator_width: 4
+    blocks: 1
+    discriminator_depth: 3
+    discriminator_scales: 1
+  multimodal-auggan:
+    width: 4
+    discriminator_width: 4
+    blocks: 1
+    parser_width: 4
+    discriminator_depth: 2
+  label-cyclegan:
+    width: 4
+    discriminator_width: 4
+    blocks: 2
+    discriminator_depth: 2
+    judge_width: 4
+    judge_steps: 2
+    judge_batch_size: 2
+
+protocols:
+  yolo: {warm_steps: 2, steps: 2, batch_size: 2, sampled_share: 0.5, min_box: 2}
+  faster-rcnn:
+    {warm_steps: 2, steps: 2, batch_size: 2, sampled_share: 0.5, min_box: 2, width: 4, anchor_sizes: [4, 8, 16], proposals: 8}
+  fcn: {warm_steps: 2, steps: 2, batch_size: 2, sampled_share: 0.5, width: 4}
+  classifier: {warm_steps: 2, steps: 2, batch_size: 8, sampled_share: 0.5, min_box: 2, width: 4, crop_size: 16}

@@ -1,0 +1,76 @@
+# Real data and three seeds, without a GPU.
+notice: Small networks and small images. The order of methods may change with scale.
+seeds: [0, 1, 2]
+image_size: 160x96
+
+translator:
+  steps: 1200
+  batch_size: 2
+  crop: 96x96
+  aids:
+    identity_steps: 200
+    parser_steps: 400
+    learning_rate: 0.001
+    discriminator_rate_factor: 2.0
+    average_decay: 0.99
+    light_ends: true
+    pixel_shuffle: true
+    zero_padding: true
+    scaled_init: true
+    plain_discriminators: true
+methods:
+  cyclegan:
+    width: 8
+    discriminator_width: 16
+    blocks: 3
+    discriminator_depth: 3
+  unit:
+    width: 8
+    discriminator_width: 16
+    blocks: 1
+    discriminator_depth: 4
+    discriminator_scales: 1
+  auggan:
+    width: 8
+    discriminator_width: 16
+    blocks: 3
+    discriminator_depth: 3
+  cycada:
+    width: 8
+    discriminator_width: 16
+    blocks: 3
+    discriminator_depth: 3
+    judge_width: 8
+    judge_steps: 400
+    judge_batch_size: 4
+  augcgan:
+    width: 8
+    discriminator_width: 16
+    blocks: 3
+    code_batch_norm: false
+  munit:
+    width: 8
+    discriminator_width: 16
+    blocks: 1
+    discriminator_depth: 4
+    discriminator_scales: 1
+  multimodal-auggan:
+    width: 8
+    discriminator_width: 16
+    blocks: 2
+    parser_width: 8
+    discriminator_depth: 3
+  label-cyclegan:
+    width: 8
+    discriminator_width: 16
+    blocks: 3
+    discriminator_depth: 3
+    judge_width: 8
+    judge_steps: 400
+    judge_batch_size: 4
+
+protocols:
+  yolo: {warm_steps: 4000, steps: 600, batch_size: 8, jitter: 0.2}
+  faster-rcnn: {warm_steps: 4000, steps: 800, batch_size: 8, jitter: 0.2}
+  fcn: {warm_steps: 4000, steps: 1000, batch_size: 8, jitter: 0.2}
+  classifier: {warm_steps: 3000, steps: 1000, batch_size: 32, jitter: 0.2}
