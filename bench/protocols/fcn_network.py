@@ -5,7 +5,6 @@ Upsampling is fixed and bilinear, and the three streams are trained at once.
 
 from collections.abc import Sequence
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -19,8 +18,6 @@ class Fcn8s(nn.Module):
         super().__init__()
         self.stages = nn.ModuleList(stages)
         self.scorers = nn.ModuleList(nn.Conv2d(count, classes, 1) for count in channels)
-        for parameter in self.scorers.parameters():
-            nn.init.zeros_(parameter)
 
     def forward(self, images: Tensor) -> Tensor:
         """N x classes x H x W logits in float32, for images in [0, 1] of any size."""
@@ -30,7 +27,7 @@ class Fcn8s(nn.Module):
             features = stage(features)
             scores.append(scorer(features).float())
         at_8, at_16, at_32 = scores
-        logits = upsample(at_8 + upsample(at_16 + upsample(at_32, 2), 2), 8)
+        logits = _upsample(at_8 + _upsample(at_16 + _upsample(at_32, 2), 2), 8)
         return logits[..., : images.shape[-2], : images.shape[-1]]
 
 
@@ -50,7 +47,10 @@ def vgg16_fcn8s(classes: int, *, download: bool) -> Fcn8s:
     fc6, relu6, drop6, fc7, relu7, drop7, _ = vgg.classifier
     top = [_as_convolution(fc6, 7), relu6, drop6, _as_convolution(fc7, 1), relu7, drop7]
     stages = [vgg.features[:17], vgg.features[17:24], nn.Sequential(*vgg.features[24:], *top)]
-    return Fcn8s(stages, (256, 512, 4096), classes)
+    network = Fcn8s(stages, (256, 512, 4096), classes)
+    for parameter in network.scorers.parameters():
+        nn.init.zeros_(parameter)  # as published: random scores would disturb pretrained features
+    return network
 
 
 def _as_convolution(linear: nn.Linear, side: int) -> nn.Conv2d:
@@ -61,11 +61,5 @@ def _as_convolution(linear: nn.Linear, side: int) -> nn.Conv2d:
     return convolution
 
 
-def upsample(scores: Tensor, factor: int) -> Tensor:
-    """Bilinear, as two matrix products: on a CPU, `interpolate` has a slow backward pass."""
-    down, across = (
-        F.interpolate(torch.eye(side, device=scores.device)[None], side * factor, mode="linear")[0]
-        for side in scores.shape[-2:]
-    )
-    with torch.autocast(scores.device.type, enabled=False):
-        return down.T @ (scores @ across)
+def _upsample(scores: Tensor, factor: int) -> Tensor:
+    return F.interpolate(scores, scale_factor=factor, mode="bilinear")
