@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from bench_datasets.dataset import Domain
 from bench_datasets.samples import Batch
 from methods import Adam, Context, Losses, Outputs, Phase, Schedule, Step, Update, register
-from methods.blocks import Conv, Layers, Stack, random_style
+from methods.blocks import Conv, ImageToImage, Layers, Stack, random_style
 from methods.discriminators import Discriminator, fitting_depth, halving_plan, patch_scorer
 from methods.gan import Blocks, Gan, Rate, Weight, Width
 from methods.losses import fooling_loss, l1, telling_loss
@@ -30,7 +30,7 @@ class RectifiedNorm(ConditionalNorm):
 def generator(affine: Layers, width: int, blocks: int, *, styled: bool) -> Stack:
     layers = replace(affine, norm=RectifiedNorm) if styled else affine
     first = layers if styled else replace(affine, norm=None)
-    return Stack(
+    return ImageToImage(
         layers.encoder(Conv(7, width), Conv(3, 2 * width), Conv(3, 4 * width, 2)),
         *(Stack(affine.block(4 * width, first=first), nn.ReLU()) for _ in range(blocks)),
         layers.image_decoder(4 * width, Conv(3, 2 * width, 2), Conv(3, width)),

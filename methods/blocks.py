@@ -22,24 +22,63 @@ class Conv(NamedTuple):
     stride: int = 1
 
 
-class Stack(nn.Sequential):
-    """A sequence that hands a style to the layers that take one."""
-
-    def forward(self, maps: Tensor, style: Tensor | None = None) -> Tensor:
-        for layer in self:
-            maps = layer(maps, style) if isinstance(layer, Stack | StyledNorm) else layer(maps)
-        return maps
-
-
-class Residual(Stack):
-    def forward(self, maps: Tensor, style: Tensor | None = None) -> Tensor:
-        return maps + super().forward(maps, style)
-
-
 class ToImage(nn.Module):
     def forward(self, maps: Tensor) -> Tensor:
         # Near -1, where night lies, bfloat16 is about as coarse as a grey level.
         return maps.float().tanh()
+
+
+class Relight(nn.Module):
+    """The `input_skip` aid: an image from three gains and three offsets for the original's pixels.
+
+    The original is normalised first, so brightness and contrast must come through the network.
+    """
+
+    def forward(self, maps: Tensor, original: Tensor) -> Tensor:
+        logits = (0.98 * original).atanh().permute(0, 2, 3, 1)
+        structure = functional.layer_norm(logits, logits.shape[1:], eps=1e-3).permute(0, 3, 1, 2)
+        # Damped, or each step of Adam swings the colour of the whole image. The average over 2x2
+        # removes the checkerboard that upsampling layers learn from a strided discriminator.
+        maps = functional.avg_pool2d(0.5 * maps.float(), 2, 1, 1, count_include_pad=False)
+        gain, offset = functional.interpolate(
+            maps.contiguous(), original.shape[-2:], mode="bilinear", align_corners=True
+        ).chunk(2, dim=1)
+        relit = torch.addcmul(offset, functional.softplus(gain), structure).tanh()
+        return relit.contiguous(memory_format=torch.channels_last)
+
+
+class Stack(nn.Sequential):
+    """A sequence that hands a style, and the image being translated, to layers that take them."""
+
+    def forward(
+        self, maps: Tensor, style: Tensor | None = None, original: Tensor | None = None
+    ) -> Tensor:
+        for layer in self:
+            if isinstance(layer, Stack):
+                maps = layer(maps, style, original)
+            elif isinstance(layer, StyledNorm):
+                maps = layer(maps, style)
+            elif isinstance(layer, Relight):
+                maps = layer(maps, original)
+            else:
+                maps = layer(maps)
+        return maps
+
+
+class Residual(Stack):
+    def forward(
+        self, maps: Tensor, style: Tensor | None = None, original: Tensor | None = None
+    ) -> Tensor:
+        return maps + super().forward(maps, style)
+
+
+class ImageToImage(Stack):
+    """A whole generator, whose input is the original."""
+
+    def forward(
+        self, maps: Tensor, style: Tensor | None = None, original: Tensor | None = None
+    ) -> Tensor:
+        return super().forward(maps, style, original=maps)
 
 
 @dataclass(frozen=True)
@@ -165,6 +204,9 @@ class Layers:
     ) -> Stack:
         """An upsampler, then the layer that makes pixels."""
         upsampler, width = self.upsampler(inputs, *plan, resize=resize)
+        if self.aids.input_skip:
+            layer = Conv(3 if self.aids.light_ends else kernel, 6)
+            return Stack(upsampler, self.conv(width, layer, last=True), Relight())
         if self.aids.light_ends:
             last = self._sub_pixel(width, 3, normed=False, last=True)
         else:
@@ -183,11 +225,6 @@ def down_plan(width: int, kernel: int = 3) -> tuple[Conv, ...]:
 
 def up_plan(width: int, kernel: int = 3) -> tuple[Conv, ...]:
     return Conv(kernel, 2 * width, 2), Conv(kernel, width, 2)
-
-
-def together(network: Callable[[Tensor], Tensor], *batches: Tensor) -> tuple[Tensor, ...]:
-    """One pass for several batches. Not for networks with batch normalisation."""
-    return network(torch.cat(batches)).split([len(batch) for batch in batches])
 
 
 def random_style(images: Tensor, size: int) -> Tensor:

@@ -27,7 +27,7 @@ class Generator(nn.Module):
         return self.trunk(self.encoder(images))
 
     def forward(self, images: Tensor, labels: Tensor | None = None) -> Tensor:
-        return self.decoder(self.features(images, labels))
+        return self.decoder(self.features(images, labels), original=images)
 
 
 @register("cyclegan")
@@ -91,8 +91,8 @@ class CycleGan(Gan):
         source, target = step.source, step.target
         source_features = self.to_target.features(source.images, source.labels)
         target_features = self.to_source.features(target.images, target.labels)
-        fake_target = self.to_target.decoder(source_features)
-        fake_source = self.to_source.decoder(target_features)
+        fake_target = self.to_target.decoder(source_features, original=source.images)
+        fake_source = self.to_source.decoder(target_features, original=target.images)
         return {
             "source_features": source_features,
             "target_features": target_features,

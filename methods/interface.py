@@ -30,6 +30,7 @@ class Declaration:
 class LayerAids:
     """The aids to training that change layers. `methods.blocks.Layers` applies them."""
 
+    input_skip: bool = False
     light_ends: bool = False
     pixel_shuffle: bool = False
     zero_padding: bool = False

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from bench_datasets.dataset import Domain
 from bench_datasets.samples import Batch
 from methods import Adam, Context, Losses, Outputs, Phase, Schedule, Step, Update, register
-from methods.blocks import Conv, Layers, Stack, random_style
+from methods.blocks import Conv, ImageToImage, Layers, Stack, random_style
 from methods.discriminators import Discriminator, fitting_depth, halving_plan, patch_scorer
 from methods.gan import Blocks, Depth, Gan, Weight, Width
 from methods.judges import real_image_update
@@ -32,7 +32,7 @@ def up_plan(width: int) -> tuple[Conv, ...]:
 
 def generator(layers: Layers, width: int, blocks: int) -> Stack:
     pixels = layers.image_decoder(4 * width, *up_plan(width))
-    return Stack(encoder(layers, width), Stack(layers.blocks(4 * width, blocks), pixels))
+    return ImageToImage(encoder(layers, width), Stack(layers.blocks(4 * width, blocks), pixels))
 
 
 def parser(layers: Layers, width: int, blocks: int, classes: int) -> Stack:

@@ -60,8 +60,8 @@ class Autoencoder(nn.Module):
             replace(layers, norm=LayerNorm).image_decoder(trunk, *up_plan(width, 5), resize=True),
         )
 
-    def decode(self, content: Tensor, style: Tensor) -> Tensor:
-        return self.decoder(content, self.mlp(style))
+    def decode(self, content: Tensor, style: Tensor, original: Tensor) -> Tensor:
+        return self.decoder(content, self.mlp(style), original)
 
 
 @register("munit")
@@ -107,14 +107,14 @@ class Munit(Gan):
         self.target_discriminator = multi_scale(scorer, settings.discriminator_scales, context.size)
 
     def translate(self, batch: Batch, style: Tensor) -> Tensor:
-        return self.target.decode(self.source.content_encoder(batch.images), style)
+        return self.target.decode(self.source.content_encoder(batch.images), style, batch.images)
 
     def reconstruct(self, batch: Batch, domain: Domain) -> Tensor:
         own, other = (
             (self.target, self.source) if domain == "target" else (self.source, self.target)
         )
         style = batch.images.new_zeros(len(batch.images), STYLE_SIZE)
-        return own.decode(other.content_encoder(batch.images), style)
+        return own.decode(other.content_encoder(batch.images), style, batch.images)
 
     def phases(self) -> Sequence[Phase]:
         optimiser = Adam(self.settings.learning_rate, weight_decay=1e-4, decay=halved_every_tenth)
@@ -133,7 +133,7 @@ class Munit(Gan):
         ):
             content, style = own.content_encoder(real), own.style_encoder(real)
             drawn = random_style(real, STYLE_SIZE)
-            fake = other.decode(content, drawn)
+            fake = other.decode(content, drawn, real)
             recovered = other.content_encoder(fake)
             made |= {
                 f"content_{domain}": content,
@@ -143,10 +143,11 @@ class Munit(Gan):
                 f"recovered_style_{opposite}": other.style_encoder(fake),
             }
             if self.settings.cycle_weight:
-                both = own.decode(torch.cat([content, recovered]), style.repeat(2, 1))
+                contents, originals = torch.cat([content, recovered]), torch.cat([real, fake])
+                both = own.decode(contents, style.repeat(2, 1), originals)
                 made[f"same_{domain}"], made[f"cycled_{domain}"] = both.chunk(2)
             else:
-                made[f"same_{domain}"] = own.decode(content, style)
+                made[f"same_{domain}"] = own.decode(content, style, real)
         return made
 
     def generator_losses(self, step: Step) -> Losses:

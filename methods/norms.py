@@ -7,8 +7,9 @@ from torch.nn import functional
 
 def instance_norm(maps: Tensor, scale: Tensor | None = None, shift: Tensor | None = None) -> Tensor:
     """Normalise each map of each sample, then apply an N x C scale and shift."""
+    # Not functional.instance_norm: for one sample in channels-last layout, its gradient is wrong.
     if maps.device.type != "cpu":
-        normal = functional.instance_norm(maps)
+        normal = functional.group_norm(maps, maps.shape[1])
         if scale is None or shift is None:
             return normal
         return torch.addcmul(shift[..., None, None], normal, scale[..., None, None])

@@ -10,7 +10,7 @@ from torch import Tensor
 from bench_datasets.dataset import Domain
 from bench_datasets.samples import Batch
 from methods import Adam, Context, Losses, Outputs, Phase, Schedule, Step, Update, register
-from methods.blocks import Layers, Stack, down_plan, together, up_plan
+from methods.blocks import Layers, Stack, down_plan, up_plan
 from methods.discriminators import fitting_depth, halving_plan, multi_scale, patch_scorer
 from methods.gan import Blocks, Depth, Gan, Rate, Scales, Weight
 from methods.losses import fooling_loss, l1, telling_loss
@@ -74,12 +74,14 @@ class Unit(Gan):
         return code + torch.randn_like(code) if self.training else code
 
     def translate(self, batch: Batch, style: Tensor) -> Tensor:
-        return self.target_decoder(self.sample(self.source_encoder(batch.images)))
+        code = self.sample(self.source_encoder(batch.images))
+        return self.target_decoder(code, original=batch.images)
 
-    def reconstruct(self, batch: Batch, domain: Domain) -> Tensor:
-        if domain == "target":
-            return self.target_decoder(self.sample(self.source_encoder(batch.images)))
-        return self.source_decoder(self.sample(self.target_encoder(batch.images)))
+    def reconstruct(self, batch: Batch, domain: Domain) -> Tensor | None:
+        if domain == "source":
+            code = self.sample(self.target_encoder(batch.images))
+            return self.source_decoder(code, original=batch.images)
+        return super().reconstruct(batch, domain)
 
     def phases(self) -> Sequence[Phase]:
         optimiser = Adam(self.settings.learning_rate, weight_decay=1e-4, decay=constant)
@@ -99,9 +101,10 @@ class Unit(Gan):
     def generate(self, step: Step) -> Outputs:
         source_code = self.source_encoder(step.source.images)
         target_code = self.target_encoder(step.target.images)
-        codes = self.sample(source_code), self.sample(target_code)
-        same_source, fake_source = together(self.source_decoder, *codes)
-        fake_target, same_target = together(self.target_decoder, *codes)
+        codes = self.sample(torch.cat([source_code, target_code]))
+        originals = torch.cat([step.source.images, step.target.images])
+        same_source, fake_source = self.source_decoder(codes, original=originals).chunk(2)
+        fake_target, same_target = self.target_decoder(codes, original=originals).chunk(2)
         source_recode = self.target_encoder(fake_target)
         target_recode = self.source_encoder(fake_source)
         return {
@@ -113,8 +116,8 @@ class Unit(Gan):
             "fake_target": fake_target,
             "recode_source": source_recode,
             "recode_target": target_recode,
-            "cycled_source": self.source_decoder(self.sample(source_recode)),
-            "cycled_target": self.target_decoder(self.sample(target_recode)),
+            "cycled_source": self.source_decoder(self.sample(source_recode), original=fake_target),
+            "cycled_target": self.target_decoder(self.sample(target_recode), original=fake_source),
         }
 
     def generator_losses(self, step: Step) -> Losses:
