@@ -40,7 +40,7 @@ def serve(connection: Connection, runtime: Runtime, plugins: Sequence[Path], slo
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process decides what Ctrl-C does
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     if runtime.device == "cuda":
-        torch.cuda.set_device(slot % torch.cuda.device_count())
+        _claim_card(slot)
     load_plugins(plugins)
     while True:
         order = connection.recv()
@@ -53,6 +53,14 @@ def serve(connection: Connection, runtime: Runtime, plugins: Sequence[Path], slo
             connection.send(None)
         if runtime.device == "cuda":
             torch.cuda.empty_cache()  # other workers share the card
+
+
+def _claim_card(slot: int) -> None:
+    os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
+    torch.cuda.set_device(slot % torch.cuda.device_count())
+    # Some layers have no deterministic kernel, which is why GPU records promise no exact repeat.
+    torch.use_deterministic_algorithms(True, warn_only=True)
+    torch.utils.deterministic.fill_uninitialized_memory = False
 
 
 def _exit_with_parent() -> None:

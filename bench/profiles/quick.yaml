@@ -9,11 +9,12 @@ translator:
   batch_size: 2
   crop: 96x96
   aids:
-    identity_steps: 150
+    identity_steps: 40
     parser_steps: 300
-    learning_rate: 0.001
+    learning_rate: 0.002
     discriminator_rate_factor: 2.0
     average_decay: 0.98
+    input_skip: true
     light_ends: true
     pixel_shuffle: true
     zero_padding: true
@@ -22,49 +23,49 @@ translator:
 methods:
   cyclegan:
     width: 8
-    discriminator_width: 16
-    blocks: 3
+    discriminator_width: 12
+    blocks: 2
     discriminator_depth: 3
   unit:
     width: 8
-    discriminator_width: 16
+    discriminator_width: 12
     blocks: 1
     discriminator_depth: 4
     discriminator_scales: 1
   auggan:
     width: 8
-    discriminator_width: 16
-    blocks: 3
+    discriminator_width: 12
+    blocks: 2
     discriminator_depth: 3
   cycada:
     width: 8
-    discriminator_width: 16
-    blocks: 3
+    discriminator_width: 12
+    blocks: 2
     discriminator_depth: 3
     judge_width: 8
     judge_steps: 300
     judge_batch_size: 4
   augcgan:
     width: 8
-    discriminator_width: 16
-    blocks: 3
+    discriminator_width: 12
+    blocks: 2
     code_batch_norm: false
   munit:
     width: 8
-    discriminator_width: 16
+    discriminator_width: 12
     blocks: 1
     discriminator_depth: 4
     discriminator_scales: 1
   multimodal-auggan:
     width: 8
-    discriminator_width: 16
-    blocks: 2
+    discriminator_width: 12
+    blocks: 1
     parser_width: 8
     discriminator_depth: 3
   label-cyclegan:
     width: 8
-    discriminator_width: 16
-    blocks: 3
+    discriminator_width: 12
+    blocks: 2
     discriminator_depth: 3
     judge_width: 8
     judge_steps: 300

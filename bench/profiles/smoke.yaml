@@ -13,6 +13,7 @@ translator:
     learning_rate: 0.001
     discriminator_rate_factor: 2.0
     average_decay: 0.9
+    input_skip: true
     light_ends: true
     pixel_shuffle: true
     zero_padding: true
