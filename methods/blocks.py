@@ -35,13 +35,15 @@ class Relight(nn.Module):
     """
 
     def forward(self, maps: Tensor, original: Tensor) -> Tensor:
-        logits = (0.98 * original).atanh().permute(0, 2, 3, 1)
+        logits = (0.9 * original).atanh().permute(0, 2, 3, 1)
         structure = functional.layer_norm(logits, logits.shape[1:], eps=1e-3).permute(0, 3, 1, 2)
-        # Damped, or each step of Adam swings the colour of the whole image. The average over 2x2
-        # removes the checkerboard that upsampling layers learn from a strided discriminator.
-        maps = functional.avg_pool2d(0.5 * maps.float(), 2, 1, 1, count_include_pad=False)
+        # The average over 2x2 removes the checkerboard that a strided discriminator teaches.
+        maps = functional.avg_pool2d(maps.float(), 2, 1, 1, count_include_pad=False)
+        # Damped, colour more than brightness, or each step of Adam tints the whole image.
+        colours = maps.contiguous().unflatten(1, (2, 3))
+        maps = 0.25 * (colours + colours.mean(2, keepdim=True)).flatten(1, 2)
         gain, offset = functional.interpolate(
-            maps.contiguous(), original.shape[-2:], mode="bilinear", align_corners=True
+            maps, original.shape[-2:], mode="bilinear", align_corners=True
         ).chunk(2, dim=1)
         relit = torch.addcmul(offset, functional.softplus(gain), structure).tanh()
         return relit.contiguous(memory_format=torch.channels_last)

@@ -71,7 +71,11 @@ class Unit(Gan):
         self.target_discriminator = multi_scale(scorer, settings.discriminator_scales, context.size)
 
     def sample(self, code: Tensor) -> Tensor:
-        return code + torch.randn_like(code) if self.training else code
+        if not self.training:
+            return code
+        # randn_like is several times slower for a channels-last tensor.
+        noise = torch.randn(code.permute(0, 2, 3, 1).shape, device=code.device)
+        return code + noise.permute(0, 3, 1, 2).to(code.dtype)
 
     def translate(self, batch: Batch, style: Tensor) -> Tensor:
         code = self.sample(self.source_encoder(batch.images))

@@ -1,0 +1,231 @@
+"""The registry, the trainer and the translation stage, through small plug-ins."""
+
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings, strategies
+from pydantic import ValidationError
+from torch import nn
+
+from bench.loop import DivergedError
+from bench.seeding import labelled_indices
+from bench.translator import translate
+from bench.translator.aids import WeightAverage, aided_phases
+from bench.translator.batches import Sampler, to_pixels
+from bench.translator.fit import fit_translator
+from bench.translator.pool import ImagePool
+from bench.translator.settings import Aids, TranslatorSettings, resolve_schedule
+from bench.translator.translate import translate_set
+from bench_datasets.image_set import ImageSet
+from bench_datasets.samples import VOID, Size
+from methods import Adam, Method, Phase, Update, register
+from methods.registry import GANS, registered
+
+
+def plug_in(translation, **attributes):
+    members = {"translate": lambda self, batch, style: translation(self, batch), **attributes}
+    return register("plug-in")(type("PlugIn", (Method,), members))
+
+
+def spy(labels):
+    """Registers a method that learns one offset, and returns the steps that its updates saw."""
+    seen = {"judge": [], "generator": []}
+
+    @register("spy")
+    class Spy(Method):
+        def __init__(self, settings, context):
+            super().__init__(settings, context)
+            self.offset = nn.ParameterList([torch.zeros(())])
+
+        def translate(self, batch, style):
+            return (batch.images + self.offset[0]).clamp(-1, 1)
+
+        def update(self, role):
+            def losses(step):
+                seen[role].append(step)
+                gap = step.source.images.mean() + self.offset[0] - step.target.images.mean()
+                return {role: gap.square()}
+
+            return Update(role, [self.offset], losses, Adam(0.05))
+
+        def phases(self):
+            return [Phase("both", (self.update("judge"), self.update("generator")))]
+
+    Spy.labels = frozenset(labels)
+    return seen
+
+
+def test_the_package_imports_no_method():
+    code = "import methods, sys; sys.exit('methods.cyclegan' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_name_is_taken_once():
+    plug_in(None)
+    for name in ("plug-in", "cyclegan"):
+        with pytest.raises(ValueError, match=f"'{name}' is already registered"):
+            register(name)(type("Other", (Method,), {}))
+
+
+def test_a_subclass_is_titled_by_its_own_name():
+    assert register("mine")(type("Mine", (registered()["cyclegan"],), {})).title == "mine"
+
+
+def test_a_plug_in_translates_every_chunk(sets, new_work, new_job, monkeypatch):
+    names = []
+    plug_in(lambda self, batch: names.extend(batch.names) or -batch.images)
+    monkeypatch.setattr(translate, "PIXELS_AT_ONCE", 2 * 32 * 32)
+    work, source = new_work(), ImageSet(sets[0])
+    translate_set(work, new_job("plug-in"), *sets, None)
+    assert np.array_equal(np.load(work.folder / "plain.npy"), 255 - source.images)
+    assert names == source.names
+
+
+@pytest.mark.parametrize(
+    ("translation", "error", "message"),
+    [
+        (lambda self, batch: batch.images[:, :1], ValueError, r"shape \(5, 1, 32, 32\)"),
+        (lambda self, batch: batch.images * torch.nan, DivergedError, "not finite"),
+        (lambda self, batch: batch.images * 255, ValueError, r"range is \[-1, 1\]"),
+        (lambda self, batch: None, TypeError, "not a tensor"),
+        (lambda self, batch: self.context.target_images[0], ValueError, "reads_target_images"),
+    ],
+)
+def test_a_bad_translation_is_named(translation, error, message, sets, new_work, new_job):
+    plug_in(translation)
+    with pytest.raises(error, match=message):
+        translate_set(new_work(), new_job("plug-in"), *sets, None)
+
+
+def test_the_seed_changes_a_random_control(sets, new_work, new_job):
+    works = new_work(), new_work()
+    for seed, work in enumerate(works):
+        translate_set(work, new_job("darken", seed=seed), *sets, None)
+    assert not np.array_equal(*(np.load(work.folder / "plain.npy") for work in works))
+
+
+@pytest.mark.parametrize("aided", [False, True])
+def test_what_is_learnt_is_what_translates(aided, sets, new_work, new_job):
+    spy([])
+    work, job = new_work(), new_job("spy", aided, translator={"steps": 40})
+    assert fit_translator(work, job, *sets)["steps"] == 40
+    translate_set(work, job, *sets, work.folder / "translator.pt")
+    darker = ImageSet(sets[0]).images.mean() - np.load(work.folder / "plain.npy").mean()
+    assert darker > (2 if aided else 60)  # the aids set a small learning rate
+
+
+@pytest.mark.parametrize("labels", [[], ["source"], ["target"]])
+def test_undeclared_labels_are_withheld(labels, sets, new_work, new_job):
+    seen = spy(labels)
+    fit_translator(new_work(), new_job("spy"), *sets)
+    assert len(seen["judge"]) == len(seen["generator"]) == 3
+    for step in seen["judge"] + seen["generator"]:
+        assert [d for d in ("source", "target") if getattr(step, d).labels is not None] == labels
+
+
+def test_only_the_allowed_target_frames_have_labels(sets, new_work, new_job):
+    seen = spy(["target"])
+    fit_translator(new_work(), new_job("spy", seed=3, target_labels=2), *sets)
+    names = ImageSet(sets[1]).names
+    allowed = {names[index] for index in labelled_indices(5, 2, 3)}
+    for role, expected in (("judge", allowed), ("generator", set(names))):
+        batches = [step.target for step in seen[role]]
+        assert {name for batch in batches for name in batch.names} == expected
+        for batch in batches:
+            for name, labels in zip(batch.names, batch.labels, strict=True):
+                assert (labels == VOID).all() == (name not in allowed)
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "message"),
+    [
+        ("auggan", {"target_labels": 0}, "target_labels is 0"),
+        ("augcgan", {"translator": {"batch_size": 1}}, "batch_size of at least 2"),
+    ],
+)
+def test_an_impossible_job_is_refused(name, changes, message, sets, new_work, new_job):
+    with pytest.raises(ValueError, match=message):
+        fit_translator(new_work(), new_job(name, **changes), *sets)
+
+
+def test_labels_are_cropped_and_flipped_with_their_image(image_set):
+    folder = image_set(1, (48, 40))
+    np.save(folder / "label_maps.npy", np.load(folder / "images.npy")[..., 0])
+    sampler = Sampler(ImageSet(folder), np.arange(5), Size(32, 36), True, "cpu", 0)
+    batch = sampler.draw("stream", 0, 20)
+    assert batch.images.shape == (20, 3, 36, 32)
+    assert np.array_equal(to_pixels(batch.images)[..., 0], batch.labels)
+
+
+@settings(derandomize=True, deadline=None, max_examples=30)
+@given(strategies.integers(0, 6), strategies.lists(strategies.integers(1, 4), max_size=12))
+def test_the_pool_stays_bounded_and_loses_no_fake(size, batch_sizes):
+    pool, shown = ImagePool(size), []
+    for fakes in torch.arange(sum(batch_sizes)).split(batch_sizes) if batch_sizes else ():
+        shown += pool.exchange(fakes).tolist()
+    assert len(shown) == sum(batch_sizes) and len(pool.images) == min(size, len(shown))
+    assert {*shown, *map(int, pool.images)} == set(range(len(shown)))
+
+
+def test_a_full_pool_swaps_half_of_the_fakes():
+    pool, fakes = ImagePool(50), torch.arange(2000)
+    assert 0.45 < (pool.exchange(fakes) != fakes)[50:].float().mean() < 0.55
+
+
+def test_the_weight_average_by_hand():
+    weights = nn.ParameterList([torch.zeros(())])
+    average = WeightAverage(weights, decay=0.75)
+    for step, value in ((0, 4.0), (100, 8.0)):
+        weights[0].data.fill_(value)
+        average.update(step)
+    average.replace_weights()
+    assert weights[0].item() == 5
+
+
+@pytest.mark.parametrize("name", GANS)
+def test_aids_reach_every_method_alike(name, build):
+    method = build(name)
+    aids = Aids(identity_steps=7, learning_rate=0.01, discriminator_rate_factor=2)
+    warm_up, *_, main = aided_phases(method, aids)
+    assert warm_up.steps == 7
+    rates = {update.role: update.optimiser.learning_rate for update in main.updates}
+    assert rates == {"generator": 0.01, "discriminator": 0.02}
+
+
+def test_every_aid_that_is_on_has_a_phrase(new_job):
+    assert TranslatorSettings().aids.phrases() == []
+    assert len(new_job("cyclegan", aided=True).settings.aids.phrases()) == len(Aids.model_fields)
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "expected"),
+    [
+        ("cyclegan", {}, (200 * 1000, 1)),
+        ("augcgan", {}, (50 * 32, 32)),
+        ("multimodal-auggan", {}, (200 * 250, 4)),
+        ("unit", {"batch_size": 8}, (500_000, 8)),
+        ("munit", {"steps": 5}, (5, 1)),
+    ],
+)
+def test_schedules(name, given, expected):
+    assert resolve_schedule(registered()[name], TranslatorSettings(**given), 700, 1000) == expected
+
+
+@pytest.mark.parametrize("crop", ["96", "16x96", "96x96x3", "-64x64"])
+def test_a_bad_crop_is_refused(crop):
+    with pytest.raises(ValidationError, match="WIDTHxHEIGHT"):
+        TranslatorSettings(crop=crop)
+
+
+def test_the_examples_in_the_manual_train_and_translate(sets, new_work, new_job, pytestconfig):
+    manual = (pytestconfig.rootpath / "docs" / "methods.md").read_text()
+    for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
+        exec(example, {"__name__": "example"})
+    assert "invert" in registered()
+    work, job = new_work("bfloat16"), new_job("tiny-gan", aided=True)
+    assert {"gan", "stay", "critic"} <= set(fit_translator(work, job, *sets)["curves"])
+    assert translate_set(work, job, *sets, work.folder)["files"] == ["plain.npy"]
