@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.fingerprints import class_digest, code_digest, digest
+from bench.code_watch import edit_times
+from bench.fingerprints import class_modules, code_digest, digest
 from bench.settings import Settings
 from bench.stage import Stage
 from bench_datasets.dataset import Dataset, DatasetInfo, Domain, Split
@@ -62,14 +63,15 @@ def _part(
     frames = dataset.frames(domain, split, limit)
     content = fingerprint(frames)
     info, size = dataset.info, settings.image_size
-    code = class_digest(type(dataset)), code_digest("bench.preparation")
-    pixels = digest(content.images, size, code)
+    modules = "bench.preparation", *class_modules(type(dataset))
+    pixels = digest(content.images, size, code_digest(*modules))
     stage = Stage(
         kind="data",
         key=digest(pixels, content.labels, info.map_kind, info.map_classes, info.object_classes),
         label=f"{info.name}: prepare {getattr(info, domain)} {split}",
         function="bench.preparation:prepare_set",
         arguments={"frames": frames, "info": info, "size": size},
+        code=edit_times(*modules),
         family=f"prepare {info.name}",
         effort=len(frames) * 0.01,
         rank=(-1,),

@@ -36,7 +36,7 @@ class _Worker:
             for name, value in stage.arguments.items()
         }
         with suppress(ConnectionError):  # `receive` reports a worker that has died
-            self.connection.send(Order(stage.function, arguments, store.folder(stage)))
+            self.connection.send(Order(stage.function, arguments, store.folder(stage), stage.code))
 
     def receive(self) -> float | Failure | None:
         """The share done, or at the stage's end its failure, if any."""

@@ -17,8 +17,7 @@ from bench.work import Runtime
 from bench_datasets.registry import READERS
 from methods import Declaration, Method
 from methods.registry import registered
-
-FLOOR, CEILING = "source-only", "real-target"
+from reports.rows import REAL_TARGET, SOURCE_ONLY
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +80,7 @@ def resolve(choices: Choices) -> Experiment:
     for name in (*protocols, *settings.protocols):
         require_known("protocol", name, PROTOCOLS)
     contenders = _contenders(suite, settings, [*plugged_in, *choices.methods])
-    wanted = {FLOOR, CEILING, *choices.methods}
+    wanted = {SOURCE_ONLY, REAL_TARGET, *choices.methods}
     datasets = _datasets(suite, choices)
     return Experiment(
         suite=suite_file.stem,
@@ -114,9 +113,11 @@ def _contenders(suite: Suite, settings: Settings, extra: list[str]) -> list[Cont
     listed = [entry.method for entry in suite.methods]
     for name in (*listed, *extra, *settings.methods):
         require_known("method", name, methods)
-    added = [name for name in dict.fromkeys([FLOOR, *extra, CEILING]) if name not in listed]
+    added = [
+        name for name in dict.fromkeys([SOURCE_ONLY, *extra, REAL_TARGET]) if name not in listed
+    ]
     entries = [*suite.methods, *(MethodEntry(method=name) for name in added)]
-    entries.sort(key=lambda entry: {FLOOR: -1, CEILING: 1}.get(entry.method, 0))
+    entries.sort(key=lambda entry: {SOURCE_ONLY: -1, REAL_TARGET: 1}.get(entry.method, 0))
     contenders = []
     for position, entry in enumerate(entries):
         method = methods[entry.method]
@@ -124,6 +125,12 @@ def _contenders(suite: Suite, settings: Settings, extra: list[str]) -> list[Cont
         own = validate(method.Settings, values, "settings", f"methods.{entry.method}.")
         values = merge(settings.translator.model_dump(), entry.translator)
         translator = validate(TranslatorSettings, values, entry.method, "translator.")
+        rates = sorted(key for key in own.model_fields_set if key.endswith("learning_rate"))
+        if rates and translator.aids.learning_rate is not None:
+            raise UsageError(
+                f"methods.{entry.method}.{rates[0]} would have no effect, as "
+                "translator.aids.learning_rate sets one rate for all: change it, or set it to null"
+            )
         contenders.append(
             Contender(method, entry.variant, own, translator, method.declare(own), position)
         )

@@ -13,6 +13,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 PROJECT_PACKAGES = ("bench", "bench_datasets", "methods")
+INSTALLED_IN = {"site-packages", "dist-packages"}
 
 
 def digest(*values: object) -> str:
@@ -21,7 +22,7 @@ def digest(*values: object) -> str:
 
 
 def settings_digest(settings: BaseModel, leave_out: frozenset[str] = frozenset()) -> str:
-    """A setting that names a file stands for that file's content."""
+    """A setting that names a file or a folder stands for its content."""
     return digest(_with_contents(settings.model_dump(exclude=set(leave_out))))
 
 
@@ -32,44 +33,57 @@ def _with_contents(value: object) -> object:
         return [_with_contents(item) for item in value]
     if isinstance(value, set | frozenset):
         return sorted(map(str, value))
-    if isinstance(value, Path) and value.is_dir():
-        return {item.name: _with_contents(item) for item in value.iterdir()}
-    if isinstance(value, Path | str) and os.path.isfile(value):  # noqa: PTH113 (never raises)
-        with Path(value).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+    if isinstance(value, Path | str):
+        # os.path, as Path raises on a long text such as a prompt.
+        if os.path.isfile(value):  # noqa: PTH113
+            return _file_digest(Path(value).resolve())
+        # A plain word is not taken for a folder that happens to bear its name.
+        if os.path.isdir(value) and (isinstance(value, Path) or "/" in value):  # noqa: PTH112
+            return {item.name: _with_contents(item) for item in Path(value).iterdir()}
     return value if isinstance(value, int | float | None) else str(value)
 
 
-def code_digest(*modules: str) -> str:
-    """Covers the modules and the local ones that they import, comments and docstrings aside."""
+@cache
+def _file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def code_files(*modules: str) -> set[Path]:
+    """The modules' files, and those of the local modules that they import."""
     files: set[Path] = set()
-    for module in modules:
-        file, root = _locate(module)
-        waiting = [file]
-        while waiting:
-            if (file := waiting.pop()) not in files:
-                files.add(file)
-                waiting.extend(_imported_files(file, root))
-    return digest(sorted(_syntax_digest(file) for file in files))
+    waiting = [Path(spec.origin) for spec in map(find_spec, modules) if spec and spec.origin]
+    while waiting:
+        if (file := waiting.pop()) not in files:
+            files.add(file)
+            waiting.extend(_imported_files(file))
+    return files
+
+
+def class_modules(cls: type) -> list[str]:
+    """The module of a class, and those of its local bases."""
+    bases = [base.__module__ for base in cls.__mro__]
+    return [cls.__module__, *(name for name in bases if _local_folder(name.partition(".")[0]))]
+
+
+def code_digest(*modules: str) -> str:
+    """Of `code_files`, comments and docstrings aside."""
+    return digest(sorted(map(_syntax_digest, code_files(*modules))))
 
 
 def class_digest(cls: type) -> str:
-    """`code_digest` of the file of a class, and those of its bases."""
-    modules = {base.__module__ for base in cls.__mro__}
-    return code_digest(*(name for name in modules if name not in sys.stdlib_module_names))
+    return code_digest(*class_modules(cls))
 
 
 @cache
-def _locate(module: str) -> tuple[Path, Path]:
-    """A module's file, and the folder in which its own top-level imports count as local."""
-    spec = find_spec(module)
-    if spec is None or spec.origin is None:
-        raise ModuleNotFoundError(module)
-    file = Path(spec.origin)
-    root = file.parents[module.count(".") + (file.name == "__init__.py")]
-    if root.name in ("site-packages", "dist-packages"):
-        root /= module.partition(".")[0]  # the other installed packages are not local
-    return file, root
+def _local_folder(name: str) -> Path | None:
+    """The folder that holds a top-level module, unless it is Python's or an installed library."""
+    if name in sys.stdlib_module_names or name == "__main__" or not (spec := find_spec(name)):
+        return None
+    place = next(iter(spec.submodule_search_locations or ()), spec.origin)
+    if place is None or (name not in PROJECT_PACKAGES and INSTALLED_IN & set(Path(place).parts)):
+        return None
+    return Path(place).parent
 
 
 @cache
@@ -91,7 +105,7 @@ def _syntax_digest(file: Path) -> str:
 
 
 @cache
-def _imported_files(file: Path, root: Path) -> frozenset[Path]:
+def _imported_files(file: Path) -> frozenset[Path]:
     found: set[Path] = set()
     for node in ast.walk(_tree(file)):
         if isinstance(node, ast.Import):
@@ -102,13 +116,8 @@ def _imported_files(file: Path, root: Path) -> frozenset[Path]:
         else:
             continue
         for parts in (name.split(".") for name in names):
-            if level:
-                folder = file.parents[level - 1]
-            elif parts[0] in PROJECT_PACKAGES:
-                folder = _locate(parts[0])[0].parents[1]
-            else:
-                folder = root
-            found.update(_files_along(folder, parts))
+            if folder := file.parents[level - 1] if level else _local_folder(parts[0]):
+                found.update(_files_along(folder, parts))
     return frozenset(found)
 
 

@@ -9,9 +9,10 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from bench import mlflow_run
-from bench.mlflow_run import AnyRecord, slot_of, stamp_of
+from bench.mlflow_run import slot_of, stamp_of
 from bench.mlflow_store import LocalStore, RemoteStore, prepare_environment
 from reports.ordering import grouped
+from reports.records import AnyRecord
 
 if TYPE_CHECKING:
     from mlflow.entities import Run
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 SLOT_TAG = "bench.slot"
 STAMP_TAG = "bench.stamp"
 WRITER_TAG = "bench.writer"
+OUTDATED_TAG = "outdated"
 END_STATUS = {"ok": "FINISHED", "failed": "FAILED"}
 
 
@@ -101,6 +103,10 @@ class _Writer:
                 mirrored = True
             elif status != "FINISHED" or tags.get("key") == record.key:
                 self._discard(run.info.run_id)
+            elif tags.get(OUTDATED_TAG) != "true":
+                self._client.set_tag(run.info.run_id, OUTDATED_TAG, "true")
+                # Without its stamp, the record is mirrored anew if it becomes current again.
+                self._client.delete_tag(run.info.run_id, STAMP_TAG)
         if not mirrored:
             self._write(experiment_id, record)
 
@@ -120,6 +126,7 @@ class _Writer:
             SLOT_TAG: slot_of(record),
             STAMP_TAG: stamp_of(record),
             WRITER_TAG: self._store.writer,
+            OUTDATED_TAG: "false",
         }
         client = self._client
         run_id = client.create_run(

@@ -9,9 +9,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from reports.records import CellRecord, TranslatorRecord
-
-AnyRecord = CellRecord | TranslatorRecord
+from reports.records import AnyRecord, CellRecord
 
 EXPERIMENT_PREFIX = "i2i-bench "
 LONGEST_NAME = 250

@@ -3,15 +3,17 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from bench.code_watch import edit_times
 from bench.data_plan import DataPlan, plan_data
-from bench.experiment import CEILING, FLOOR, Contender, Experiment
-from bench.fingerprints import class_digest, code_digest, digest, settings_digest
+from bench.experiment import Contender, Experiment
+from bench.fingerprints import class_modules, code_digest, digest, settings_digest
 from bench.machine import library_version
 from bench.protocols import load_protocol
 from bench.protocols.job import TaskJob
 from bench.stage import Stage, reachable
 from bench.translator.job import TranslatorJob
 from bench.translator.settings import TranslatorSettings, resolve_schedule
+from reports.rows import REAL_TARGET, SOURCE_ONLY
 
 # First guesses at the seconds for one image, which the progress display corrects as it goes.
 TRANSLATOR_EFFORT, TASK_EFFORT, INFERENCE_EFFORT = 0.07, 0.006, 0.003
@@ -67,7 +69,7 @@ def make_plan(experiment: Experiment) -> Plan:
     by_key: dict[str, Stage] = {}
     order = sorted(
         experiment.contenders,
-        key=lambda c: (c.method.name not in (FLOOR, CEILING), c.declaration.learns),
+        key=lambda c: (c.method.name not in (SOURCE_ONLY, REAL_TARGET), c.declaration.learns),
     )
     tables = [(seed, data) for seed in experiment.seeds for data in plan.data]
     for number, (seed, data) in enumerate(tables):
@@ -98,14 +100,22 @@ class _TablePlanner:
     by_key: dict[str, Stage]
 
     def _stage(
-        self, kind: str, function: str, facts: object, turn: float, label: str, **rest: Any
+        self,
+        kind: str,
+        function: str,
+        actor: type,
+        facts: object,
+        turn: float,
+        label: str,
+        **rest: Any,
     ) -> Stage:
-        code = code_digest(function.partition(":")[0])
+        """`actor` is the method or protocol whose code `function` runs."""
+        modules = function.partition(":")[0], *class_modules(actor)
         shared = self.experiment.runtime, library_version("torch"), self.data.info, self.seed
-        key = digest(function, code, shared, facts)
+        key = digest(function, code_digest(*modules), shared, facts)
         label = f"{self.data.info.name}, seed {self.seed}: {label}"
-        rank = self.number, turn
-        stage = Stage(kind=kind, key=key, label=label, function=function, rank=rank, **rest)
+        rest |= {"rank": (self.number, turn), "code": edit_times(*modules)}
+        stage = Stage(kind=kind, key=key, label=label, function=function, **rest)
         return self.by_key.setdefault(key, stage)
 
     def row(self, contender: Contender, turn: int) -> RowPlan:
@@ -129,7 +139,6 @@ class _TablePlanner:
         )
         facts = (
             method.name,
-            class_digest(method),
             settings_digest(contender.settings),
             settings_digest(schedule),
             data.source.stage.key if "source" in declared.labels else data.source.pixels,
@@ -143,6 +152,7 @@ class _TablePlanner:
             translator = self._stage(
                 "translator",
                 "bench.translator.fit:fit_translator",
+                method,
                 facts,
                 max(turn - TRANSLATOR_LEAD, 1.5),
                 f"train {contender.name}",
@@ -155,6 +165,7 @@ class _TablePlanner:
             return self._stage(
                 kind,
                 f"bench.translator.translate:{function}",
+                method,
                 (facts, translator and translator.key),
                 turn,
                 f"{verb} {contender.name}",
@@ -175,13 +186,14 @@ class _TablePlanner:
         data, protocol = self.data, load_protocol(name)
         settings = self.experiment.protocol_settings[name]
         job = TaskJob(name, settings.model_dump(), data.info, self.seed)
-        code = name, class_digest(protocol), [library_version(n) for n in protocol.libraries]
+        tool = name, [library_version(n) for n in protocol.libraries]
         start = None
         if settings.warm_steps:
             start = self._stage(
                 "task-model",
                 "bench.protocols.fit:warm_start",
-                (code, settings_digest(settings, settings.row_fields), data.source.stage.key),
+                protocol,
+                (tool, settings_digest(settings, settings.row_fields), data.source.stage.key),
                 -1,
                 f"warm start of {name}",
                 arguments={"job": job, "train": data.source.stage},
@@ -195,7 +207,8 @@ class _TablePlanner:
         task_model = self._stage(
             "task-model",
             "bench.protocols.fit:fit_task_model",
-            (code, settings_digest(settings), labelled, [s and s.key for s in inputs.values()]),
+            protocol,
+            (tool, settings_digest(settings), labelled, [s and s.key for s in inputs.values()]),
             turn,
             f"fit {name} on {row.contender.name}",
             arguments=inputs | {"job": job, "target_labels": labelled},
@@ -205,6 +218,7 @@ class _TablePlanner:
         score = self._stage(
             "score",
             "bench.protocols.score:score_task_model",
+            protocol,
             (task_model.key, data.scored.stage.key),
             turn - 0.1,
             f"score {name} on {row.contender.name}",

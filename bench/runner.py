@@ -22,7 +22,8 @@ from bench.stage import Failure, Stage
 from bench.store import Store
 from reports.files import write_atomically
 from reports.page import write_report
-from reports.record_folder import AnyRecord, RecordFolder
+from reports.record_folder import RecordFolder
+from reports.records import AnyRecord
 from reports.results_csv import write_results_csv
 
 
@@ -56,6 +57,9 @@ class Runner:
         self._store = Store(out)
         self.missing = self._store.missing(plan.goals)
         self._folder = RecordFolder(out)
+        self._outdated = self._folder.outdated(current_basis(plan))
+        # A translator trained alone, under other settings, leaves the folder's tables as they are.
+        self._keeps_records = bool(plan.cells) or not self._outdated
         self._display = ProgressDisplay(console, self.missing, workers)
         self._mirror = MlflowMirror(out)
         self._mirror_thread = ThreadPoolExecutor(1)
@@ -73,15 +77,19 @@ class Runner:
         finally:
             self._mirror_thread.shutdown(cancel_futures=True)
         try:
-            self._mirror.sync(self._folder.records)
+            self._mirror.sync(
+                self._folder.records if self._keeps_records else self._outcome.records
+            )
         except MirrorError as error:
             self._console.print(str(error), style="yellow")
         return self._outcome
 
     def _record_what_is_stored(self) -> None:
-        if retired := self._folder.retire_outdated(current_basis(self._plan)):
+        if self._outdated and self._keeps_records:
+            for file in self._outdated:
+                self._folder.retire(file)
             self._console.print(
-                f"{len(retired)} earlier results rest on other code, data or settings: "
+                f"{len(self._outdated)} earlier results rest on other code, data or settings: "
                 f"they leave the tables, and are kept in {self._out / 'records' / 'outdated'}."
             )
         recorder = Recorder(self._plan.experiment, self._store)
@@ -118,7 +126,8 @@ class Runner:
             self._mirror_thread.submit(self._mirror.sync, records)
 
     def _add(self, record: AnyRecord) -> None:
-        self._folder.add(record)
+        if self._keeps_records:
+            self._folder.add(record)
         self._outcome.records.append(record)
         self._pending_cells -= record.kind == "cell"
 

@@ -1,6 +1,7 @@
 """Randomness as a function of the seed and the step, so that there is no random state to save."""
 
 import hashlib
+import random
 from functools import lru_cache
 
 import numpy as np
@@ -14,6 +15,8 @@ def derive_seed(*parts: int | str) -> int:
 
 def seed_torch(*parts: int | str) -> None:
     seed = derive_seed(*parts)
+    random.seed(seed)
+    np.random.seed(seed % 2**32)
     # torch.manual_seed would also queue a call for each absent device, which is slow in a loop.
     torch.default_generator.manual_seed(seed)
     if torch.cuda.is_initialized():

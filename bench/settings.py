@@ -13,10 +13,9 @@ from pydantic import (
     model_validator,
 )
 
-from bench.translator.settings import TranslatorSettings
+from bench.translator.settings import SMALLEST_SIDE, TranslatorSettings
 from bench_datasets.samples import Size
 
-SMALLEST_SIDE = 32
 LARGEST_SIDE = 4096
 
 Limit = Annotated[PositiveInt | None, BeforeValidator(lambda n: None if n == "all" else n)]

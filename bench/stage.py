@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from bench.code_watch import EditTimes
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Stage:
@@ -12,6 +14,7 @@ class Stage:
     label: str
     function: str  # "module:name", called as function(work, **arguments)
     arguments: dict[str, Any] = field(repr=False)  # a Stage here is handed over as its folder
+    code: EditTimes = field(default_factory=dict, repr=False)  # as of the making of its key
     family: str  # stages of one family cost about the same for each unit of `effort`
     effort: float  # a first guess at its seconds
     rank: tuple[float, ...]  # ready stages start in this order

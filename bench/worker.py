@@ -3,24 +3,24 @@
 import multiprocessing
 import os
 import pkgutil
-import random
 import signal
 import threading
 import time
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
+from bench.code_watch import CodeChangedError, EditTimes, require_unedited
 from bench.loop import DivergedError
 from bench.machine import origin
 from bench.plugins import load_plugins
-from bench.seeding import derive_seed, seed_torch
+from bench.seeding import seed_torch
 from bench.stage import Failure
 from bench.store import Manifest, file_sizes, publish
 from bench.work import Runtime, Work
@@ -34,13 +34,14 @@ class Order:
     function: str
     arguments: dict[str, Any]
     folder: Path
+    code: EditTimes
 
 
 def serve(connection: Connection, runtime: Runtime, plugins: Sequence[Path], slot: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process decides what Ctrl-C does
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     if runtime.device == "cuda":
-        _claim_card(slot)
+        configure_cuda(slot)
     load_plugins(plugins)
     while True:
         order = connection.recv()
@@ -55,7 +56,7 @@ def serve(connection: Connection, runtime: Runtime, plugins: Sequence[Path], slo
             torch.cuda.empty_cache()  # other workers share the card
 
 
-def _claim_card(slot: int) -> None:
+def configure_cuda(slot: int) -> None:
     os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
     torch.cuda.set_device(slot % torch.cuda.device_count())
     # Some layers have no deterministic kernel, which is why GPU records promise no exact repeat.
@@ -72,7 +73,7 @@ def _exit_with_parent() -> None:
 def _reason(error: Exception) -> str:
     if isinstance(error, torch.OutOfMemoryError):
         return "out of GPU memory: use fewer --workers, or a smaller batch_size or image_size"
-    if isinstance(error, DataError | DivergedError):
+    if isinstance(error, DataError | DivergedError | CodeChangedError):
         return str(error)
     return f"{type(error).__name__}: {error}"
 
@@ -104,13 +105,18 @@ def run_stage(order: Order, runtime: Runtime, report: Callable[[float], None]) -
     unfinished.mkdir(parents=True, exist_ok=True)
     # Nothing that an earlier stage or an import left in this process may reach the result.
     torch.set_num_threads(runtime.threads)
-    seed = derive_seed(order.folder.name) % 2**32
-    random.seed(seed)
-    np.random.seed(seed)
-    seed_torch(seed)
+    seed_torch(order.folder.name)
 
     stopwatch = _Stopwatch(unfinished, report)
-    result = function(Work(unfinished, runtime, stopwatch.progress), **order.arguments)
+    # Once a stage is under way it has loaded its code, and an edit need not cost its work.
+    check_code_once = cache(lambda: require_unedited(order.code))
+
+    def progress(share_done: float) -> None:
+        check_code_once()
+        stopwatch.progress(share_done)
+
+    result = function(Work(unfinished, runtime, progress), **order.arguments)
+    check_code_once()
     seconds = stopwatch.stop()
     sizes = file_sizes(unfinished)
     manifest = Manifest(result=result, seconds=seconds, origin=origin(runtime), sizes=sizes)

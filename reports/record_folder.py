@@ -9,9 +9,8 @@ from typing import Annotated
 from pydantic import Field, TypeAdapter, ValidationError
 
 from reports.files import write_atomically
-from reports.records import FORMAT_VERSION, CellRecord, TranslatorRecord
+from reports.records import FORMAT_VERSION, AnyRecord, CellRecord, TranslatorRecord
 
-AnyRecord = CellRecord | TranslatorRecord
 _ADAPTER: TypeAdapter[AnyRecord] = TypeAdapter(Annotated[AnyRecord, Field(discriminator="kind")])
 
 
@@ -66,13 +65,16 @@ class RecordFolder:
             write_atomically(file, record.model_dump_json() + "\n")
             self._records[file] = record
 
-    def retire_outdated(self, basis: Mapping[str, str]) -> list[AnyRecord]:
-        """Move the records that disagree with `basis` to `records/outdated`, and return them."""
-        retired = []
-        for file, record in list(self._records.items()):
-            if any(basis.get(name, value) != value for name, value in record.basis.items()):
-                shelf = self._folder / "outdated"
-                shelf.mkdir(exist_ok=True)
-                file.replace(shelf / f"{file.stem}-{_short_hash(repr(record.basis))}.json")
-                retired.append(self._records.pop(file))
-        return retired
+    def outdated(self, basis: Mapping[str, str]) -> list[Path]:
+        """The files of the records that disagree with `basis`."""
+        return [
+            file
+            for file, record in self._records.items()
+            if any(basis.get(name, value) != value for name, value in record.basis.items())
+        ]
+
+    def retire(self, file: Path) -> None:
+        shelf = self._folder / "outdated"
+        shelf.mkdir(exist_ok=True)
+        basis = self._records.pop(file).basis
+        file.replace(shelf / f"{file.stem}-{_short_hash(repr(basis))}.json")

@@ -99,3 +99,6 @@ class CellRecord(Record):
     metrics: dict[str, float] = {}  # empty unless the status is ok
     per_class: dict[str, dict[str, float]] = {}  # metric -> class name -> value
     translator_seconds: float = 0.0
+
+
+AnyRecord = CellRecord | TranslatorRecord

@@ -26,4 +26,5 @@ def group_of(row: Row) -> Group:
 
 
 def name_of(row: Row) -> str:
-    return row.title if row.variant in row.title else f"{row.title}, {row.variant}"
+    named = not row.variant or f"{row.variant})" in row.title  # as in "CyCADA (two-domain)"
+    return row.title if named else f"{row.title}, {row.variant}"

@@ -190,7 +190,9 @@ def _rivals(entries: list[Entry], with_target_labels: bool) -> list[Entry]:
     return [
         entry
         for entry in entries
-        if entry.row.method != REAL_TARGET and bool(entry.row.target_labels) == with_target_labels
+        if entry.row.method != REAL_TARGET
+        and bool(entry.row.target_labels) == with_target_labels
+        and not entry.fewer_seeds  # its mean leaves out the seeds on which it failed
     ]
 
 
@@ -206,7 +208,7 @@ def _mark_best(entries: list[Entry], metric: str) -> None:
 
 def _share_gap(entries: list[Entry], metric: str) -> bool:
     """Give each entry its share of the gap. Returns whether the gap is there but within noise."""
-    scored = [entry for entry in entries if metric in entry.scores]
+    scored = [entry for entry in entries if metric in entry.scores and not entry.fewer_seeds]
     # Of several variants of a control, the plain one sets the scale.
     plain_first = sorted(scored, key=lambda entry: bool(entry.row.variant))
     floor, ceiling = (

@@ -76,7 +76,9 @@ def _resolve(
 
 
 def _output_folder(options: Namespace, experiment: Experiment) -> Path:
-    out = options.out or Path("runs", f"{experiment.suite}-{experiment.profile}").resolve()
+    # Tuning on validation data should not push the test tables out of their folder.
+    ending = "-val" if experiment.settings.split == "val" else ""
+    out = options.out or Path("runs", f"{experiment.suite}-{experiment.profile}{ending}").resolve()
     if out.exists() and not out.is_dir():
         raise UsageError(f"--out {out} is a file, not a folder")
     # A run rewrites these, so they must be ours.

@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from bench import fingerprints
+from bench import code_watch, fingerprints
 from methods import registry
 
 
@@ -19,7 +19,7 @@ def own_registry(monkeypatch):
         monkeypatch.setattr(registry, "_methods", dict(built_in))
         for name in [name for name in sys.modules if name.startswith(("bench_plugin", "near_"))]:
             del sys.modules[name]
-        for function in vars(fingerprints).values():
+        for function in (*vars(fingerprints).values(), code_watch.edit_times):
             getattr(function, "cache_clear", lambda: None)()
 
     forget()

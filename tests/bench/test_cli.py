@@ -19,6 +19,7 @@ SMOKE = ["run", "--suite", "day2night", "--profile", "smoke"]
         ("--set protocols.yolo.step=3", "nearest is 'protocols.yolo.steps'"),
         ("--set protocols.yolov.steps=3", "nearest is 'yolo'"),
         ("--set translator.steps=0", "translator.steps = 0"),
+        ("--profile quick --set methods.unit.learning_rate=1e-5", "would have no effect"),
         ("--set image_size=160", "WIDTHxHEIGHT"),
         ("--set image_size=8x8", "from 32 to 4096"),
         ("--set split=train", "'val' or 'test'"),

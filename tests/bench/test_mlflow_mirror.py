@@ -145,7 +145,13 @@ def test_success_replaces_failure(out, key):
 def test_other_work_in_the_same_place_is_another_run(out):
     MlflowMirror(out).sync([CELL, CELL])
     MlflowMirror(out).sync([CELL.model_copy(update={"key": "k2"})])
-    assert sorted(run.data.tags["key"] for run in runs_in(out)) == ["k1", "k2"]
+
+    def outdated():
+        return sorted((run.data.tags["key"], run.data.tags["outdated"]) for run in runs_in(out))
+
+    assert outdated() == [("k1", "true"), ("k2", "false")]
+    MlflowMirror(out).sync([CELL])
+    assert outdated() == [("k1", "false"), ("k2", "true")]
 
 
 @pytest.mark.parametrize("interrupted", [CELL, CELL.model_copy(update={"suite": "other"})])

@@ -89,16 +89,19 @@ def test_the_floor_and_the_ceiling_are_in_every_run():
     assert names == ["source-only", "unit", "real-target"]
 
 
+@pytest.mark.parametrize("folder", [".", "other_repository"])
 def test_a_plugins_key_follows_its_code_and_neighbours_but_not_comments_or_place(
-    own_registry, write_plugin, tmp_path
+    folder, own_registry, write_plugin, tmp_path
 ):
     def key(file):
         own_registry()
         return keys(plugins=[file], methods=["dim"])["score fcn on dim"]
 
-    neighbour = tmp_path / "near_gain.py"
+    neighbour = tmp_path / folder / "near_gain.py"
+    neighbour.parent.mkdir(exist_ok=True)
     neighbour.write_text("GAIN = 0.5\n")
-    header = "from near_gain import GAIN"
+    header = f"import sys; sys.path.append({str(neighbour.parent)!r})\n" * (folder != ".")
+    header += "from near_gain import GAIN"
     first = key(write_plugin(header, dim="return batch.images * GAIN"))
     file = write_plugin(header, dim='"""Doc."""\nreturn batch.images * GAIN  # why')
     assert key(file) == first

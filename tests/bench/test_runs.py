@@ -141,6 +141,30 @@ def test_results_gather_until_their_settings_change(run_smoke, read_results, tmp
 
 
 @pytest.mark.slow
+def test_an_edit_retires_a_row_that_is_not_run_again(
+    run_smoke, write_plugin, read_results, tmp_path
+):
+    out = tmp_path / "out"
+    run_smoke(out, *SMALL, "--plugin", write_plugin(mine=SAME), "--methods", "mine")
+    run_smoke(
+        out, *SMALL, "--plugin", write_plugin(mine="return -batch.images"), "--methods", "fda"
+    )
+    assert statuses(read_results(out)).keys() == {"source-only", "fda", "real-target"}
+
+
+@pytest.mark.slow
+def test_code_edited_during_a_run_is_not_stored_under_the_old_key(
+    run_smoke, write_plugin, read_results, tmp_path
+):
+    out = tmp_path / "out"
+    plugin = write_plugin(edits=f"os.utime(__file__)\n{SAME}")
+    run_smoke(out, *SMALL, "--plugin", plugin, "--methods", "edits", status=1)
+    found = statuses(read_results(out))
+    assert "plugin.py was edited during the run" in found["edits"][1]
+    assert found["source-only"] == ("ok", "")
+
+
+@pytest.mark.slow
 def test_train_leaves_weights_that_run_then_uses(smoke_command, run_smoke, tmp_path):
     out = tmp_path / "out"
     command = smoke_command(out, "--method", "munit", "--dataset", "streets")
@@ -148,6 +172,11 @@ def test_train_leaves_weights_that_run_then_uses(smoke_command, run_smoke, tmp_p
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert torch.load(printed.split("weights: ")[1].splitlines()[0], weights_only=True)
     assert "stored  streets, seed 0: train munit" in run_smoke(out, "--dry-run")
+
+    run_smoke(out, *SMALL, "--methods", "munit")
+    table = (out / "results.csv").read_text()
+    subprocess.run([*command, "--set", "translator.steps=7"], check=True)
+    assert (out / "results.csv").read_text() == table
 
 
 @pytest.mark.slow

@@ -58,15 +58,17 @@ def test_a_damaged_stage_is_made_again(file, damage, tmp_path):
     assert store.missing([only]) == []
 
 
-def test_a_setting_that_names_a_file_stands_for_its_content(tmp_path):
+@pytest.mark.parametrize("named", ["weights.pt", "."])
+def test_a_setting_that_names_a_file_or_folder_stands_for_its_content(named, tmp_path):
     class Settings(BaseModel):
         weights: str
 
     def digest(name, content):
-        (tmp_path / name).write_text(content)
-        return settings_digest(Settings(weights=str(tmp_path / name)))
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "weights.pt").write_text(content)
+        return settings_digest(Settings(weights=str(tmp_path / name / named)))
 
-    assert digest("a", "one") == digest("b", "one") != digest("a", "two")
+    assert digest("a", "one") == digest("b", "one") != digest("c", "two")
 
 
 def test_the_forecast_uses_each_familys_own_pace():

@@ -74,6 +74,18 @@ def test_a_failed_seed_marks_its_row_and_keeps_its_reason(cell):
     assert [(p.where, p.reason) for p in board.problems] == [("munit (seed 1)", "nan")]
 
 
+def test_a_row_cannot_win_on_the_seeds_that_it_survived(cell):
+    cells = [
+        cell(name, score, seed=seed)
+        for name, score in (("source-only", 10), ("real-target", 40))
+        for seed in (0, 1)
+    ]
+    cells += [cell("munit", 30), cell("munit", seed=1, status="failed", reason="nan")]
+    board = board_of(cells)
+    assert [entry.row.method for entry in board.winners(False)] == ["source-only"]
+    assert by_method(board)["munit"].gap_share is None
+
+
 def test_a_score_that_is_not_finite_is_left_out(cell):
     board = board_of([cell("munit", float("nan")), cell("munit", 3, seed=1), cell("darken", 4)])
     assert by_method(board)["munit"].scores["ap50"].mean == 3
