@@ -42,8 +42,9 @@ class Cycada(CycleGan):
         declaration = super().declare(settings)
         if not settings.two_domain:
             return declaration
-        both = declaration.labels | {"target"}
-        return replace(declaration, title="CyCADA (two-domain)", labels=both)
+        return replace(
+            declaration, title="CyCADA (two-domain)", labels=frozenset({"source", "target"})
+        )
 
     def __init__(self, settings: Settings, context: Context) -> None:
         super().__init__(settings, context)

@@ -126,7 +126,7 @@ class Munit(Gan):
         return [Phase("translation", updates, self.generate)]
 
     def generate(self, step: Step) -> Outputs:
-        made = {}
+        made: Outputs = {}
         for domain, real, own, opposite, other in (
             ("source", step.source.images, self.source, "target", self.target),
             ("target", step.target.images, self.target, "source", self.source),
@@ -151,7 +151,8 @@ class Munit(Gan):
         return made
 
     def generator_losses(self, step: Step) -> Losses:
-        settings, made, losses = self.settings, step.outputs, {}
+        settings, made = self.settings, step.outputs
+        losses: Losses = {}
         for domain, real, discriminator in (
             ("source", step.source.images, self.source_discriminator),
             ("target", step.target.images, self.target_discriminator),

@@ -125,7 +125,8 @@ class Unit(Gan):
         }
 
     def generator_losses(self, step: Step) -> Losses:
-        settings, made, losses = self.settings, step.outputs, {}
+        settings, made = self.settings, step.outputs
+        losses: Losses = {}
         for domain, real, discriminator in (
             ("source", step.source.images, self.source_discriminator),
             ("target", step.target.images, self.target_discriminator),

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from bench.translator.settings import Aids
-from methods import Adam, Method, Phase, Update
+from methods import Adam, Losses, Method, Phase, Step, Update
 from methods.training import linear_second_half
 
 IDENTITY_OPTIMISER = Adam(4e-3, betas=(0.9, 0.99))
@@ -20,7 +20,19 @@ def generator_networks(phases: Sequence[Phase]) -> nn.ModuleList:
     )
 
 
-def _with_rates(update: Update, aids: Aids) -> Update:
+def _with_stronger_adversary(update: Update, factor: float) -> Update:
+    def losses(step: Step) -> Losses:
+        terms = update.losses(step).items()
+        return {
+            name: factor * term if name.split("_")[0] == "gan" else term for name, term in terms
+        }
+
+    return replace(update, losses=losses)
+
+
+def _aided(update: Update, aids: Aids) -> Update:
+    if update.role == "generator" and aids.adversarial_factor != 1:
+        update = _with_stronger_adversary(update, aids.adversarial_factor)
     optimiser = update.optimiser
     if aids.learning_rate is not None:
         optimiser = replace(optimiser, learning_rate=aids.learning_rate, decay=linear_second_half)
@@ -44,7 +56,7 @@ def aided_phases(method: Method, aids: Aids) -> list[Phase]:
     for phase in declared:
         if phase.steps is None:
             updates = (*phase.updates, *kept)
-            phase = replace(phase, updates=tuple(_with_rates(update, aids) for update in updates))
+            phase = replace(phase, updates=tuple(_aided(update, aids) for update in updates))
         phases.append(phase)
     return phases
 

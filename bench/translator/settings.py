@@ -20,6 +20,7 @@ class Aids(BaseModel):
     parser_steps: int = Field(0, ge=0)
     learning_rate: float | None = Field(None, gt=0, le=1)
     discriminator_rate_factor: float = Field(1.0, gt=0, le=100)
+    adversarial_factor: float = Field(1.0, gt=0, le=100)
     average_decay: float = Field(0.0, ge=0, lt=1)
     input_skip: bool = False
     light_ends: bool = False
@@ -35,6 +36,7 @@ class Aids(BaseModel):
             "parser_steps": "parsers trained on real images for {} steps first, and kept on them",
             "learning_rate": "one learning rate ({:g}) and decay for all methods",
             "discriminator_rate_factor": "{:g} times the learning rate for discriminators",
+            "adversarial_factor": "{:g} times the weight on the generators' adversarial losses",
             "average_decay": "a moving average of the generator's weights (decay {:g})",
             "input_skip": "decoders that give a gain and an offset for the input's pixels",
             "light_ends": "no feature maps at full resolution",

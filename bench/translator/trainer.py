@@ -57,7 +57,8 @@ class PhaseTrainer:
         self.updaters = [Updater(update, runtime) for update in phase.updates]
 
     def state(self) -> list[Stateful]:
-        return [part for each in self.updaters for part in (each.optimiser, *each.pools.values())]
+        pools = [pool for updater in self.updaters for pool in updater.pools.values()]
+        return [*(updater.optimiser for updater in self.updaters), *pools]
 
     def enter(self, method: Method) -> None:
         """Put the networks that this phase does not train into evaluation mode."""

@@ -39,6 +39,7 @@ EVERY_AID = Aids(
     parser_steps=2,
     learning_rate=1e-3,
     discriminator_rate_factor=2,
+    adversarial_factor=2,
     average_decay=0.9,
     **dict.fromkeys(vars(LayerAids()), True),
 )

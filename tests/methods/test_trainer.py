@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -187,13 +188,21 @@ def test_the_weight_average_by_hand():
 
 
 @pytest.mark.parametrize("name", GANS)
-def test_aids_reach_every_method_alike(name, build):
+def test_aids_reach_every_method_alike(name, build, step):
     method = build(name)
-    aids = Aids(identity_steps=7, learning_rate=0.01, discriminator_rate_factor=2)
+    aids = Aids(
+        identity_steps=7, learning_rate=0.01, discriminator_rate_factor=2, adversarial_factor=3
+    )
     warm_up, *_, main = aided_phases(method, aids)
     assert warm_up.steps == 7
     rates = {update.role: update.optimiser.learning_rate for update in main.updates}
     assert rates == {"generator": 0.01, "discriminator": 0.02}
+    step = replace(step, outputs=method.generate(step))
+    usual = method.generator_losses(step)
+    aided = next(update for update in main.updates if update.role == "generator").losses(step)
+    tripled = {term for term in usual if aided[term] != usual[term]}
+    assert len(tripled) >= 2
+    assert all(term.startswith("gan_") and aided[term] == 3 * usual[term] for term in tripled)
 
 
 def test_every_aid_that_is_on_has_a_phrase(new_job):
