@@ -67,8 +67,9 @@ class Detection(Protocol[S]):
             for slot, index in enumerate(views.indices):
                 objects = train.objects(index)
                 boxes = torch.from_numpy(objects.boxes[~objects.ignored])
-                seen = views.boxes(slot, boxes, train.size)
-                targets.append(seen[large_enough(seen.numpy(), settings.min_box)].to(device))
+                seen = views.boxes(slot, boxes, train.size).numpy()
+                counted = seen[large_enough(seen, settings.min_box)]
+                targets.append(torch.from_numpy(counted).to(device))
             return cast(Detector, network).losses(views.images(pixels, device), targets)
 
         return losses

@@ -23,7 +23,7 @@ class TaskSettings(BaseModel):
     row_fields: ClassVar[frozenset[str]] = frozenset({"steps", "learning_rate", "sampled_share"})
 
     warm_steps: int = Field(default=0, ge=0)
-    warm_learning_rate: float = Field(default=3e-3, gt=0, le=1)
+    warm_learning_rate: float = Field(default=1.5e-3, gt=0, le=1)
     steps: int = Field(default=1000, ge=1)
     learning_rate: float = Field(default=1e-3, gt=0, le=1)
     sampled_share: float = Field(default=0.1, ge=0, le=1)
