@@ -16,6 +16,7 @@ Rate = Annotated[float, Field(gt=0, le=1)]
 
 class Gan(Method):
     size_multiple = 4
+    channels_last = True
 
     class Settings(Method.Settings):
         width: Width = 64  # of the generator's first layer; its residual blocks are 4 times as wide

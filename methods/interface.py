@@ -1,7 +1,7 @@
 """What a translation method is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import torch
@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from bench_datasets.dataset import DatasetInfo, Domain
-from bench_datasets.samples import Batch, Size
+from bench_datasets.samples import VOID, Batch, Size
 from methods.training import Losses, Phase, Schedule, Step, Update
 
 
@@ -65,6 +65,8 @@ class Method(nn.Module):
     wants_masks: ClassVar[bool] = False
     reads_target_images: ClassVar[bool] = False  # implied where the method learns
     size_multiple: ClassVar[int] = 1  # the harness crops or pads both sides to a multiple of it
+    # Faster, but only for networks that avoid `view` and torch's instance norm: see `methods.norms`.
+    channels_last: ClassVar[bool] = False
     paper_schedule: ClassVar[Schedule] = Schedule(batch_size=1, length=200, unit="epochs")
 
     class Settings(BaseModel):
@@ -102,8 +104,12 @@ class Method(nn.Module):
         """`batch` through the generator that makes `domain`, or None where there is none."""
         if domain == "source":
             return None
-        size = self.declare(self.settings).style_size
-        return self.translate(batch, batch.images.new_zeros(len(batch.images), size))
+        declared = self.declare(self.settings)
+        if "source" in declared.labels and batch.labels is None:
+            batch = replace(
+                batch, labels=torch.full_like(batch.images[:, 0], VOID, dtype=torch.long)
+            )
+        return self.translate(batch, batch.images.new_zeros(len(batch.images), declared.style_size))
 
     def identity_losses(self, step: Step) -> Losses:
         """How far each generator moves images that are already in the domain that it makes."""

@@ -15,7 +15,7 @@ protocols:
     batch_size: 64
     drop_at: 0.9
     jitter: 0.2
-    min_box: 10
+    min_box: 6
     recall_points: 11
   faster-rcnn:
     backbone: vgg16
@@ -26,8 +26,8 @@ protocols:
     learning_rate: 0.001
     weight_decay: 0.0005
     drop_at: 0.714
-    min_box: 10
-    anchor_sizes: [32, 64, 128, 256]
+    min_box: 6
+    anchor_sizes: [16, 32, 64, 128]
     proposals: 300
     recall_points: 11
   fcn:
@@ -39,4 +39,4 @@ protocols:
     learning_rate: 0.00036
     weight_decay: 0.0005
     drop_at: 0.9
-  classifier: {steps: 10000, batch_size: 128, learning_rate: 0.003, jitter: 0.2, width: 32, crop_size: 48, min_box: 16}
+  classifier: {steps: 10000, batch_size: 128, learning_rate: 0.003, jitter: 0.2, width: 32, crop_size: 32, min_box: 10}

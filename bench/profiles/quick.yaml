@@ -5,14 +5,15 @@ image_size: 160x96
 max_images: {train: 1000, scored: 500}
 
 translator:
-  steps: 600
+  steps: 1000
   batch_size: 2
   crop: 96x96
   aids:
-    identity_steps: 40
+    identity_steps: 60
     parser_steps: 300
-    learning_rate: 0.002
-    discriminator_rate_factor: 2.0
+    learning_rate: 0.003
+    discriminator_rate_factor: 0.5
+    adversarial_factor: 3.0
     average_decay: 0.98
     input_skip: true
     light_ends: true
@@ -54,6 +55,7 @@ methods:
     width: 8
     discriminator_width: 12
     blocks: 1
+    content_weight: 0.05
     discriminator_depth: 4
     discriminator_scales: 1
   multimodal-auggan:
@@ -72,7 +74,7 @@ methods:
     judge_batch_size: 4
 
 protocols:
-  yolo: {warm_steps: 1200, steps: 180, batch_size: 8}
-  faster-rcnn: {warm_steps: 1200, steps: 200, batch_size: 8}
-  fcn: {warm_steps: 1000, steps: 200, batch_size: 8}
-  classifier: {warm_steps: 1000, steps: 250, batch_size: 32}
+  yolo: {warm_steps: 1200, warm_learning_rate: 0.003, steps: 180, learning_rate: 0.0015, batch_size: 8}
+  faster-rcnn: {warm_steps: 1200, warm_learning_rate: 0.0015, steps: 220, learning_rate: 0.001, batch_size: 8}
+  fcn: {warm_steps: 1000, warm_learning_rate: 0.01, steps: 220, learning_rate: 0.005, batch_size: 8}
+  classifier: {warm_steps: 1200, warm_learning_rate: 0.005, steps: 300, learning_rate: 0.003, batch_size: 32}

@@ -11,7 +11,8 @@ translator:
     identity_steps: 2
     parser_steps: 2
     learning_rate: 0.001
-    discriminator_rate_factor: 2.0
+    discriminator_rate_factor: 0.5
+    adversarial_factor: 3.0
     average_decay: 0.9
     input_skip: true
     light_ends: true
@@ -53,6 +54,7 @@ methods:
     width: 4
     discriminator_width: 4
     blocks: 1
+    content_weight: 0.05
     discriminator_depth: 3
     discriminator_scales: 1
   multimodal-auggan:

@@ -4,14 +4,15 @@ seeds: [0, 1, 2]
 image_size: 160x96
 
 translator:
-  steps: 1200
+  steps: 3000
   batch_size: 2
   crop: 96x96
   aids:
-    identity_steps: 200
+    identity_steps: 60
     parser_steps: 400
-    learning_rate: 0.001
-    discriminator_rate_factor: 2.0
+    learning_rate: 0.003
+    discriminator_rate_factor: 0.5
+    adversarial_factor: 3.0
     average_decay: 0.99
     input_skip: true
     light_ends: true
@@ -22,56 +23,57 @@ translator:
 methods:
   cyclegan:
     width: 8
-    discriminator_width: 16
-    blocks: 3
+    discriminator_width: 12
+    blocks: 2
     discriminator_depth: 3
   unit:
     width: 8
-    discriminator_width: 16
+    discriminator_width: 12
     blocks: 1
     discriminator_depth: 4
     discriminator_scales: 1
   auggan:
     width: 8
-    discriminator_width: 16
-    blocks: 3
+    discriminator_width: 12
+    blocks: 2
     discriminator_depth: 3
   cycada:
     width: 8
-    discriminator_width: 16
-    blocks: 3
+    discriminator_width: 12
+    blocks: 2
     discriminator_depth: 3
     judge_width: 8
     judge_steps: 400
     judge_batch_size: 4
   augcgan:
     width: 8
-    discriminator_width: 16
-    blocks: 3
+    discriminator_width: 12
+    blocks: 2
     code_batch_norm: false
   munit:
     width: 8
-    discriminator_width: 16
+    discriminator_width: 12
     blocks: 1
+    content_weight: 0.05
     discriminator_depth: 4
     discriminator_scales: 1
   multimodal-auggan:
     width: 8
-    discriminator_width: 16
-    blocks: 2
+    discriminator_width: 12
+    blocks: 1
     parser_width: 8
     discriminator_depth: 3
   label-cyclegan:
     width: 8
-    discriminator_width: 16
-    blocks: 3
+    discriminator_width: 12
+    blocks: 2
     discriminator_depth: 3
     judge_width: 8
     judge_steps: 400
     judge_batch_size: 4
 
 protocols:
-  yolo: {warm_steps: 4000, steps: 600, batch_size: 8, jitter: 0.2}
-  faster-rcnn: {warm_steps: 4000, steps: 800, batch_size: 8, jitter: 0.2}
-  fcn: {warm_steps: 4000, steps: 1000, batch_size: 8, jitter: 0.2}
-  classifier: {warm_steps: 3000, steps: 1000, batch_size: 32, jitter: 0.2}
+  yolo: {warm_steps: 3000, warm_learning_rate: 0.003, steps: 500, learning_rate: 0.0015, batch_size: 8, jitter: 0.1}
+  faster-rcnn: {warm_steps: 4000, warm_learning_rate: 0.0015, steps: 800, learning_rate: 0.001, batch_size: 8, jitter: 0.1}
+  fcn: {warm_steps: 3000, warm_learning_rate: 0.01, steps: 800, learning_rate: 0.005, batch_size: 8, jitter: 0.2}
+  classifier: {warm_steps: 3000, warm_learning_rate: 0.005, steps: 1000, learning_rate: 0.003, batch_size: 32, jitter: 0.1}

@@ -43,8 +43,8 @@ class TargetImages(Sequence[Tensor]):
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return to_floats(self._declared()[index], self._device)
-        return to_floats(self._declared()[index][None], self._device)[0]
+            return to_floats(self._declared()[index], self._device).contiguous()
+        return to_floats(self._declared()[index][None], self._device)[0].contiguous()
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,7 @@ class Sampler:
     flip: bool
     device: str
     seed: int
+    layout: torch.memory_format = torch.channels_last
 
     def draw(self, stream: str, step: int, count: int, labelled_only: bool = False) -> Batch:
         if labelled_only and self.labelled is not None:
@@ -78,4 +79,5 @@ class Sampler:
                 maps[slot] = self.images.label_maps[window][:, ::direction]
         labels = None if self.labelled is None else torch.from_numpy(maps).to(self.device).long()
         names = tuple(self.images.names[frame] for frame in frames)
-        return Batch(to_floats(pixels, self.device), labels, names)
+        images = to_floats(pixels, self.device).contiguous(memory_format=self.layout)
+        return Batch(images, labels, names)

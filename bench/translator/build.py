@@ -15,6 +15,10 @@ from methods.registry import registered
 WEIGHTS_FILE = "translator.pt"
 
 
+def layout_of(method: Method) -> torch.memory_format:
+    return torch.channels_last if method.channels_last else torch.contiguous_format
+
+
 def build_method(job: TranslatorJob, source: ImageSet, target: ImageSet, device: str) -> Method:
     cls = registered()[job.method]
     settings = cls.Settings.model_validate(job.method_settings)
@@ -28,5 +32,4 @@ def build_method(job: TranslatorJob, source: ImageSet, target: ImageSet, device:
     )
     seed_torch(job.seed, "translator weights")
     method = cls(settings, context)
-    method.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    return method
+    return method.to(device, memory_format=layout_of(method))  # type: ignore[call-overload]

@@ -11,7 +11,7 @@ from bench.loop import Stateful, run_steps
 from bench.seeding import derive_seed, labelled_indices
 from bench.translator.aids import WeightAverage, aided_phases, generator_networks
 from bench.translator.batches import Sampler
-from bench.translator.build import WEIGHTS_FILE, build_method
+from bench.translator.build import WEIGHTS_FILE, build_method, layout_of
 from bench.translator.job import TranslatorJob
 from bench.translator.settings import resolve_schedule
 from bench.translator.trainer import PhaseTrainer
@@ -28,12 +28,10 @@ def _sampler(
     if domain in method.declare(method.settings).labels:
         limit = job.target_labels if domain == "target" else None
         labelled = labelled_indices(len(images), limit, job.seed)
-        if not len(labelled):
-            raise ValueError(f"{job.method} reads target labels, but target_labels is 0")
     # A mirrored street is a street, but a mirrored digit or head may be of another class.
     flip = job.info.map_kind != "classes"
     seed = derive_seed(job.seed, "translator", domain)
-    return Sampler(images, labelled, method.context.size, flip, device, seed)
+    return Sampler(images, labelled, method.context.size, flip, device, seed, layout_of(method))
 
 
 def fit_translator(work: Work, job: TranslatorJob, source: Path, target: Path) -> dict[str, Any]:

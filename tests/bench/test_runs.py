@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import time
+from functools import partial
 
 import psutil
 import pytest
@@ -186,7 +187,9 @@ def test_a_stopped_run_leaves_no_process(stop, status, smoke_command, write_plug
     body = f"open({str(mark)!r}, 'w').close()\ntime.sleep(600)"
     plugin = write_plugin("import time", waits=body)
     command = smoke_command(tmp_path / "out", *SMALL, "--plugin", plugin, "--methods", "waits")
-    with subprocess.Popen(command) as process:
+    # A shell starts background jobs with SIGINT ignored, which a child would inherit.
+    heed_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, preexec_fn=heed_interrupts) as process:
         while not mark.exists() and process.poll() is None:
             time.sleep(0.1)
         children = psutil.Process(process.pid).children(recursive=True)

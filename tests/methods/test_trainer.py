@@ -141,16 +141,35 @@ def test_only_the_allowed_target_frames_have_labels(sets, new_work, new_job):
                 assert (labels == VOID).all() == (name not in allowed)
 
 
-@pytest.mark.parametrize(
-    ("name", "changes", "message"),
-    [
-        ("auggan", {"target_labels": 0}, "target_labels is 0"),
-        ("augcgan", {"translator": {"batch_size": 1}}, "batch_size of at least 2"),
-    ],
-)
-def test_an_impossible_job_is_refused(name, changes, message, sets, new_work, new_job):
-    with pytest.raises(ValueError, match=message):
-        fit_translator(new_work(), new_job(name, **changes), *sets)
+def test_a_batch_that_is_too_small_is_refused(sets, new_work, new_job):
+    with pytest.raises(ValueError, match="batch_size of at least 2"):
+        fit_translator(new_work(), new_job("augcgan", translator={"batch_size": 1}), *sets)
+
+
+def test_a_plug_in_gets_the_usual_layout_and_its_labels_in_every_phase(sets, new_work, new_job):
+    seen = []
+
+    @register("usual")
+    class Usual(Method):
+        labels = frozenset({"source"})
+
+        def __init__(self, settings, context):
+            super().__init__(settings, context)
+            self.conv = nn.Conv2d(3, 3, 3, padding=1)
+
+        def translate(self, batch, style):
+            made = self.conv(batch.images)
+            seen.append((made.is_contiguous(), batch.labels.shape))
+            return made
+
+        def phases(self):
+            def losses(step):
+                return {"size": self.translate(step.source, None).square().mean()}
+
+            return [Phase("main", (Update("generator", [self.conv], losses),))]
+
+    fit_translator(new_work(), new_job("usual", aided=True), *sets)
+    assert seen == [(True, (2, 32, 32))] * 5
 
 
 def test_labels_are_cropped_and_flipped_with_their_image(image_set):
