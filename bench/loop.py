@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor
 
-from bench.seeding import seed_torch
+from bench.seeding import seed_generators
 from bench.work import Work
 
 CHECKPOINT_SECONDS = 45.0
@@ -38,7 +38,7 @@ def run_steps(
 ) -> Curves:
     """Call `take_step(0 .. steps - 1)`, going on from a checkpoint if one is there.
 
-    `state` must hold everything that a step changes. Torch is seeded anew before each step.
+    `state` must hold everything that a step changes. Randomness is seeded anew before each step.
     Losses are read once a window, so that a GPU is not made to wait at every step.
     """
     checkpoint = work.folder / "checkpoint.pt"
@@ -54,7 +54,7 @@ def run_steps(
     recent: dict[str, list[Tensor]] = defaultdict(list)
     saved_at = time.monotonic()
     for step in range(first, steps):
-        seed_torch(seed, "step", step)
+        seed_generators(seed, "step", step)
         for name, loss in take_step(step).items():
             recent[name].append(loss.detach())
         done = step + 1

@@ -3,6 +3,7 @@
 import os
 import platform
 import subprocess
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -21,7 +22,7 @@ LIBRARIES = ("torch", "torchvision", "torchmetrics", "ultralytics", "numpy", "pi
 
 
 def choose_runtime(device: Any, precision: Any, threads: int) -> Runtime:
-    available = {
+    available: dict[str, Callable[[], bool]] = {
         "cuda": torch.cuda.is_available,
         "mps": torch.backends.mps.is_available,
         "cpu": lambda: True,

@@ -12,6 +12,8 @@ from bench.stage import Failure, Stage
 
 # A stage's first moments go to imports and set-up, and say little about its pace.
 TELLING_SHARE = 0.1
+# The guesses count as this much measured work, so that one odd stage does not set the pace of all.
+TRUST_SECONDS = 60.0
 
 
 class Forecast:
@@ -30,15 +32,15 @@ class Forecast:
             self._seconds[stage] = seconds
 
     def seconds_left(self) -> float:
-        spent: dict[str | None, float] = defaultdict(float)
-        effort: dict[str | None, float] = defaultdict(float)
+        spent: dict[str, float] = defaultdict(float)
+        effort: dict[str, float] = defaultdict(float)
         for stage, seconds in self._seconds.items():
-            for family in (stage.family, None):
-                spent[family] += seconds
-                effort[family] += stage.effort * self._share[stage]
+            spent[stage.family] += seconds
+            effort[stage.family] += stage.effort * self._share[stage]
+        overall = (sum(spent.values()) + TRUST_SECONDS) / (sum(effort.values()) + TRUST_SECONDS)
         pace = {family: spent[family] / effort[family] for family in spent if effort[family]}
         left = [
-            stage.effort * (1 - share) * pace.get(stage.family, pace.get(None, 1.0))
+            stage.effort * (1 - share) * pace.get(stage.family, overall)
             for stage, share in self._share.items()
         ]
         return max(sum(left) / self._workers, *left, 0.0)

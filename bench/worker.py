@@ -20,7 +20,7 @@ from bench.code_watch import CodeChangedError, EditTimes, require_unedited
 from bench.loop import DivergedError
 from bench.machine import origin
 from bench.plugins import load_plugins
-from bench.seeding import seed_torch
+from bench.seeding import seed_generators
 from bench.stage import Failure
 from bench.store import Manifest, file_sizes, publish
 from bench.work import Runtime, Work
@@ -61,7 +61,7 @@ def configure_cuda(slot: int) -> None:
     torch.cuda.set_device(slot % torch.cuda.device_count())
     # Some layers have no deterministic kernel, which is why GPU records promise no exact repeat.
     torch.use_deterministic_algorithms(True, warn_only=True)
-    torch.utils.deterministic.fill_uninitialized_memory = False
+    torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
 
 
 def _exit_with_parent() -> None:
@@ -105,7 +105,7 @@ def run_stage(order: Order, runtime: Runtime, report: Callable[[float], None]) -
     unfinished.mkdir(parents=True, exist_ok=True)
     # Nothing that an earlier stage or an import left in this process may reach the result.
     torch.set_num_threads(runtime.threads)
-    seed_torch(order.folder.name)
+    seed_generators(order.folder.name)
 
     stopwatch = _Stopwatch(unfinished, report)
     # Once a stage is under way it has loaded its code, and an edit need not cost its work.

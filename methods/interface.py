@@ -65,7 +65,7 @@ class Method(nn.Module):
     wants_masks: ClassVar[bool] = False
     reads_target_images: ClassVar[bool] = False  # implied where the method learns
     size_multiple: ClassVar[int] = 1  # the harness crops or pads both sides to a multiple of it
-    # Faster, but only for networks that avoid `view` and torch's instance norm: see `methods.norms`.
+    # Faster, but only for networks that avoid `view` and torch's instance norm (see `norms`).
     channels_last: ClassVar[bool] = False
     paper_schedule: ClassVar[Schedule] = Schedule(batch_size=1, length=200, unit="epochs")
 

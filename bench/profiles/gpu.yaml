@@ -1,4 +1,4 @@
-# Full-size networks, equal steps for every method, and pretrained task models.
+# Full-size networks, equal steps for every method, and ImageNet weights for VGG-16.
 seeds: [0, 1, 2]
 image_size: 640x360
 

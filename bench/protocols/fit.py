@@ -14,7 +14,7 @@ from bench.loop import DivergedError, run_steps
 from bench.protocols.frames import Pixels
 from bench.protocols.job import TaskJob
 from bench.protocols.protocol import MODEL_FILE, Protocol, TaskSettings
-from bench.seeding import derive_seed, labelled_indices, seed_torch
+from bench.seeding import derive_seed, labelled_indices, seed_generators
 from bench.work import Work
 from bench_datasets.dataset import DataError
 from bench_datasets.image_set import ImageSet
@@ -77,7 +77,7 @@ def initial_network(
     protocol: Protocol[Any], stored: Path | None, seed: int, device: str
 ) -> nn.Module:
     """The network in the folder `stored`, or else a new one, ready to run on `device`."""
-    seed_torch(seed, "task network")
+    seed_generators(seed, "task network")
     network = protocol.build_network(fresh=stored is None)
     if stored is not None:
         network.load_state_dict(torch.load(stored / MODEL_FILE, map_location="cpu"))

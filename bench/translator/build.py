@@ -4,7 +4,7 @@ from dataclasses import fields
 
 import torch
 
-from bench.seeding import seed_torch
+from bench.seeding import seed_generators
 from bench.translator.batches import TargetImages
 from bench.translator.job import TranslatorJob
 from bench_datasets.image_set import ImageSet
@@ -30,6 +30,6 @@ def build_method(job: TranslatorJob, source: ImageSet, target: ImageSet, device:
         target_images=TargetImages(target if reads_target else None, device),
         aids=LayerAids(**aids),
     )
-    seed_torch(job.seed, "translator weights")
+    seed_generators(job.seed, "translator weights")
     method = cls(settings, context)
     return method.to(device, memory_format=layout_of(method))  # type: ignore[call-overload]

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from bench.loop import DivergedError
-from bench.seeding import derive_seed, seed_torch
+from bench.seeding import derive_seed, seed_generators
 from bench.translator.batches import to_floats, to_pixels
 from bench.translator.build import WEIGHTS_FILE, build_method
 from bench.translator.job import TranslatorJob
@@ -75,7 +75,7 @@ class Translator:
     def __call__(self, first: int, styles: Tensor) -> NDArray[np.uint8]:
         """Translate one image for each style, beginning with the frame `first`."""
         batch = self._padded_batch(slice(first, first + len(styles)))
-        seed_torch(self.job.seed, "translate", first)
+        seed_generators(self.job.seed, "translate", first)
         with torch.no_grad(), self.runtime.autocast():
             output = self.method.translate(batch, styles.to(self.runtime.device))
         width, height = self.source.size
