@@ -34,7 +34,7 @@ class DataPlan:
 
 
 def plan_data(name: str, root: Path | None, settings: Settings) -> DataPlan:
-    dataset = open_dataset(name, root)
+    dataset = open_dataset(name, {name: root} if root else {})
     info, limits = dataset.info, settings.max_images
     source = _part(dataset, "source", "train", limits.train, settings)
     target = _part(dataset, "target", "train", limits.train, settings)

@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import ClassVar, Literal, Protocol
+
+from pydantic import BaseModel, ConfigDict
 
 from bench_datasets.samples import Sample, Size
 
@@ -24,8 +26,18 @@ class DatasetInfo:
     map_kind: MapKind  # what the label maps are made from
     map_classes: tuple[str, ...]  # for filled boxes: background, then the object classes
     object_classes: tuple[str, ...] = ()  # empty where there are no boxes
+    may_mirror: bool = True  # false where a left-right flip spoils an image, as it does a digit
+    # For each class of `map_classes`, the class of its mirror image. Empty where none changes.
+    mirrored_classes: tuple[int, ...] = ()
+    minor_classes: tuple[str, ...] = ()  # those that an imbalanced experiment cuts by default
     split_note: str  # one sentence for captions: how the splits were made
     credit: str  # who made and labelled it
+
+
+class DatasetOptions(BaseModel):
+    """The settings under `datasets.NAME`. A reader that takes any extends this."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
 
 class Frame(Protocol):
@@ -47,8 +59,17 @@ class Frame(Protocol):
 
 
 class Dataset(ABC):
+    Options: ClassVar[type[DatasetOptions]] = DatasetOptions
     info: DatasetInfo
 
     @abstractmethod
     def frames(self, domain: Domain, split: Split, limit: int | None) -> list[Frame]:
         """At most `limit` frames, in a fixed shuffled order: a smaller limit gives a prefix."""
+
+    def for_translator(self) -> "Dataset":
+        """The dataset whose train split the translator learns on.
+
+        Where it is another one, it has no group of this one's val and test splits, and its label
+        maps may have other classes.
+        """
+        return self

@@ -56,7 +56,7 @@ def download(tmp_path, write_image, write_json):
 
 def everything(root, domains=DOMAINS):
     """Each frame by name, however few splits are filled."""
-    dataset, found = open_dataset("bdd100k", root), {}
+    dataset, found = open_dataset("bdd100k", {"bdd100k": root}), {}
     for domain, split in itertools.product(domains, SPLITS):
         try:
             found |= {frame.name: frame for frame in dataset.frames(domain, split, None)}
@@ -119,7 +119,7 @@ def test_time_of_day_decides_the_domain_and_null_fields_are_allowed(download):
 
 
 def test_a_ride_has_one_split_in_both_domains_and_limits_give_prefixes(download):
-    dataset = open_dataset("bdd100k", download(rides(range(60))))
+    dataset = open_dataset("bdd100k", {"bdd100k": download(rides(range(60)))})
     assert sum(len(groups(dataset, split)) for split in SPLITS) == 60
     names = [frame.name for frame in dataset.frames("target", "train", None)]
     assert names != sorted(names)
@@ -129,7 +129,7 @@ def test_a_ride_has_one_split_in_both_domains_and_limits_give_prefixes(download)
 
 def test_with_the_official_train_set_the_official_val_set_is_the_test(download):
     download(rides(range(100), "t"), "train")
-    dataset = open_dataset("bdd100k", download(rides(range(90, 110), "v")))
+    dataset = open_dataset("bdd100k", {"bdd100k": download(rides(range(90, 110), "v"))})
     tested = {frame.name for frame in dataset.frames("target", "test", None)}
     assert tested == {f"{ride:08x}-vnight" for ride in range(90, 110)}
     train, val = groups(dataset, "train"), groups(dataset, "val")
@@ -140,7 +140,7 @@ def test_with_the_official_train_set_the_official_val_set_is_the_test(download):
 def test_train_labels_without_their_images_are_not_read(download):
     root = download(rides(range(3)))
     (root / DET_20.format("train")).write_text("too large to be worth parsing")
-    assert "55/10/35" in open_dataset("bdd100k", root).info.split_note
+    assert "55/10/35" in open_dataset("bdd100k", {"bdd100k": root}).info.split_note
 
 
 def test_fingerprints_follow_content_and_not_the_folder(
@@ -203,7 +203,7 @@ def test_bad_labels_name_the_file_and_the_cause(download, write_json, content, m
     root = download([entry("a-1")])
     write_json(root / DET_20.format("val"), content)
     with pytest.raises(DataError, match=f"det_val.json: .*{message}"):
-        open_dataset("bdd100k", root)
+        open_dataset("bdd100k", {"bdd100k": root})
 
 
 def test_a_cut_or_missing_label_file_is_explained(download):
@@ -211,21 +211,21 @@ def test_a_cut_or_missing_label_file_is_explained(download):
     labels = root / DET_20.format("val")
     labels.write_bytes(labels.read_bytes()[:100])
     with pytest.raises(DataError, match=r"det_val\.json: not valid JSON"):
-        open_dataset("bdd100k", root)
+        open_dataset("bdd100k", {"bdd100k": root})
     labels.unlink()
     with pytest.raises(DataError, match=r"no labelled images.*det_val\.json"):
-        open_dataset("bdd100k", root)
+        open_dataset("bdd100k", {"bdd100k": root})
 
 
 def test_two_images_of_one_name_are_refused(download, write_image):
     root = download([entry("a-1", [box()])])
     write_image(root / "images/100k/val/a-1.png", Image.new("RGB", (32, 18)))
     with pytest.raises(DataError, match=r"a-1\.png: has the same name as .*a-1\.jpg"):
-        open_dataset("bdd100k", root)
+        open_dataset("bdd100k", {"bdd100k": root})
 
 
 def test_an_empty_split_is_an_error(download):
-    dataset = open_dataset("bdd100k", download([entry("a-1", [box()], "daytime")]))
+    dataset = open_dataset("bdd100k", {"bdd100k": download([entry("a-1", [box()], "daytime")])})
     with pytest.raises(DataError, match="bdd100k: the test split has no night images"):
         dataset.frames("target", "test", 10)
 
@@ -246,7 +246,7 @@ def test_the_makers_own_label_file(real_data):
 
 
 def test_the_real_frames(real_data):
-    dataset = open_dataset("bdd100k", real_data("bdd100k"))
+    dataset = open_dataset("bdd100k", {"bdd100k": real_data("bdd100k")})
     for domain, sizes, boxes in (
         ("source", [2306, 507, 1551], 51_597),
         ("target", [1838, 336, 1119], 31_307),

@@ -35,7 +35,7 @@ def download(tmp_path, write_image):
 
 
 def day_frame(root):
-    (frame,) = open_dataset("camvid", root).frames("source", "train", None)
+    (frame,) = open_dataset("camvid", {"camvid": root}).frames("source", "train", None)
     return pickle.loads(pickle.dumps(frame))
 
 
@@ -93,7 +93,7 @@ def test_a_changed_mask_changes_only_the_label_fingerprint(download):
 
 def test_dusk_is_cut_by_frame_number_with_gaps(download):
     def numbers(names):
-        dataset = open_dataset("camvid", download(stripes(1), names=names))
+        dataset = open_dataset("camvid", {"camvid": download(stripes(1), names=names)})
         return {
             split: sorted(int(frame.name[7:]) for frame in dataset.frames("target", split, None))
             for split in ("val", "train", "test")
@@ -109,7 +109,7 @@ def test_dusk_is_cut_by_frame_number_with_gaps(download):
 
 def test_a_renamed_frame_is_refused(download):
     with pytest.raises(DataError, match=r"frame7\.png: day or dusk cannot be told"):
-        open_dataset("camvid", download(stripes(1), names=["frame7"]))
+        open_dataset("camvid", {"camvid": download(stripes(1), names=["frame7"])})
 
 
 def test_an_image_without_its_mask_is_reported(download, caplog):
@@ -126,7 +126,7 @@ def test_a_pair_from_the_segnet_release(real_data):
 
 
 def test_the_real_frames(real_data):
-    dataset = open_dataset("camvid", real_data("camvid"))
+    dataset = open_dataset("camvid", {"camvid": real_data("camvid")})
     assert len(dataset.frames("source", "train", None)) == 577
     val, train, test = (dataset.frames("target", split, None) for split in ("val", "train", "test"))
     assert [len(val), len(train), len(test)] == [13, 44, 57]
