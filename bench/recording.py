@@ -89,6 +89,7 @@ class Recorder:
                 title=declared.title,
                 position=contender.position,
                 control=method.control,
+                anchor={"source-only": "floor", "real-target": "ceiling"}.get(method.name),
                 multimodal=declared.style_size > 0,
                 reads_source_labels="source" in declared.labels,
                 target_labels=row.target_labels,

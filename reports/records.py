@@ -7,10 +7,32 @@ from pydantic import BaseModel, JsonValue
 FORMAT_VERSION = 1
 
 Status = Literal["ok", "failed", "n/a"]
+Layout = Literal["leaderboard", "columns", "curve"]
+Anchor = Literal["floor", "ceiling"]
+TaskKind = Literal["detection", "segmentation", "classification", "diversity"]
+
+
+class Presentation(BaseModel):
+    """How a suite asks to be shown."""
+
+    description: str = ""
+    # leaderboard: rows by protocols. columns: rows by the axis's columns. curve: the rows on the
+    # axis make a curve, against which the others are valued.
+    layout: Layout = "leaderboard"
+    axis: str = ""  # what the columns vary: "Strategy"
+    published: list[str] = []  # the papers' tables that belong beside it: "multimodal-auggan/7"
+
+
+class Column(BaseModel):
+    """A place on the suite's axis."""
+
+    name: str  # "uni then multi"
+    position: int
+    note: str = ""  # one sentence for captions: what this column means here
 
 
 class Data(BaseModel):
-    """The dataset as one run used it."""
+    """The dataset as one run used it, before any column changed it."""
 
     name: str
     title: str
@@ -22,6 +44,7 @@ class Data(BaseModel):
     source_images: int  # for training
     target_images: int  # for training
     scored_images: int
+    minor_classes: list[str] = []  # those that the suite makes rare in the target's training set
     split_note: str
     credit: str
     fingerprint: str
@@ -35,9 +58,11 @@ class Row(BaseModel):
     title: str  # "CyCADA (pixel)"
     position: int  # the order in tables
     control: bool
+    anchor: Anchor | None = None  # the two rows between which the gap is measured
     multimodal: bool = False
     reads_source_labels: bool = False  # in the translator: every task model reads them
-    target_labels: int = 0  # how many labelled target images it read
+    target_labels: int = 0  # how many labelled target images it read, in this column
+    batches: str = ""  # what the task model's batches hold, where it is more than one kind of image
     adapted: bool = False  # a mask method on class maps, which says nothing about its paper
     pretraining: str = ""  # outside weights or data, if any
     aids: list[str] = []  # training aids in force, each as a phrase
@@ -46,7 +71,7 @@ class Row(BaseModel):
 class Task(BaseModel):
     protocol: str
     title: str  # "Faster R-CNN"
-    kind: Literal["detection", "segmentation", "classification"]
+    kind: TaskKind
     description: str  # one sentence for captions: the network, its start and its training
     metrics: list[str]  # the first one ranks
 
@@ -66,8 +91,10 @@ class Record(BaseModel):
     suite: str
     profile: str
     notice: str = ""  # the profile's warning to readers
+    presentation: Presentation = Presentation()
     data: Data
     row: Row
+    column: Column | None = None  # None: the row is off the axis, and holds for every column
     seed: int
     status: Status
     reason: str = ""
@@ -77,6 +104,11 @@ class Record(BaseModel):
     curves: dict[str, list[tuple[int, float]]] = {}  # loss name -> (step, value)
     seconds: float = 0.0  # of its own training
     origin: Origin
+
+    @property
+    def variant(self) -> str:
+        """What tells this record from the method's others: the row's variant, then the column."""
+        return "; ".join(filter(None, [self.row.variant, self.column and self.column.name]))
 
 
 class TranslatorRecord(Record):
@@ -91,13 +123,22 @@ class TranslatorRecord(Record):
     references: list[str] = []  # real target training images, unrelated to the inputs
 
 
+class Confusion(BaseModel):
+    classes: list[str]
+    counts: list[list[int]]  # true class by predicted class
+
+
 class CellRecord(Record):
-    """One task model, trained on one row's images and scored on real target images."""
+    """One task model, trained on one row's images and scored on real target images.
+
+    Under `diversity` there is no task model: the translator itself is scored.
+    """
 
     kind: Literal["cell"] = "cell"
     task: Task
     metrics: dict[str, float] = {}  # empty unless the status is ok
     per_class: dict[str, dict[str, float]] = {}  # metric -> class name -> value
+    confusion: Confusion | None = None  # of a classifier
     translator_seconds: float = 0.0
 
 

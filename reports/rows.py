@@ -18,7 +18,7 @@ class Group(Enum):
 
 
 def group_of(row: Row) -> Group:
-    if row.method == REAL_TARGET:
+    if row.anchor == "ceiling":
         return Group.REFERENCE
     if row.control:
         return Group.CONTROLS
