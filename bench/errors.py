@@ -8,6 +8,10 @@ class UsageError(Exception):
     """Shown without a traceback; the exit status is 2."""
 
 
+class UnavailableError(Exception):
+    """Something that a stage needs cannot be had now. Its cell fails, and is tried again."""
+
+
 def unknown(kind: str, name: str, known: Collection[str]) -> str:
     nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)
     return f"unknown {kind} '{name}'" + (f"; the nearest is '{nearest[0]}'" if nearest else "")

@@ -19,4 +19,5 @@ def keep_libraries_offline() -> None:
         YOLO_VERBOSE="false",
         YOLO_CONFIG_DIR=config_folder,
         MLFLOW_DISABLE_TELEMETRY="true",
+        HF_HUB_DISABLE_TELEMETRY="1",
     )
