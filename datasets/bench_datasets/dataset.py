@@ -17,6 +17,10 @@ class DataError(Exception):
     """The user's data cannot be read. The message names the file and the cause."""
 
 
+class NoImages(DataError):
+    """A split is empty."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class DatasetInfo:
     name: str
@@ -65,6 +69,10 @@ class Dataset(ABC):
     @abstractmethod
     def frames(self, domain: Domain, split: Split, limit: int | None) -> list[Frame]:
         """At most `limit` frames, in a fixed shuffled order: a smaller limit gives a prefix."""
+
+    def unlabelled(self, domain: Domain, split: Split, limit: int | None) -> list[Frame]:
+        """Frames that nobody labelled, in a fixed shuffled order. `frames` never gives them."""
+        return []
 
     def for_translator(self) -> "Dataset":
         """The dataset whose train split the translator learns on.

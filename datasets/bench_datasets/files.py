@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import NoReturn, TypeVar
 
 from bench_datasets.dataset import DataError
+from bench_datasets.file_cache import remembered
 
-IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp")
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff")
 
 Labels = TypeVar("Labels")
 _log = logging.getLogger(__name__)
@@ -19,11 +20,11 @@ def read_bytes(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
-        _unreadable(error)
+        unreadable(error)
 
 
 def content_hash(path: Path) -> str:
-    return hashlib.sha256(read_bytes(path)).hexdigest()
+    return remembered("sha256", path, lambda it: hashlib.sha256(read_bytes(it)).digest()).hex()
 
 
 def dataset_folder(root: Path, name: str, holds_data: Callable[[Path], bool], wanted: str) -> Path:
@@ -39,10 +40,10 @@ def files_by_stem(folders: Collection[Path], suffixes: tuple[str, ...]) -> dict[
     """The files at any depth below those folders that exist, without hidden and system files."""
     found: dict[str, Path] = {}
     for folder in filter(Path.is_dir, folders):
-        for parent, subfolders, names in os.walk(folder, onerror=_unreadable):
-            subfolders[:] = sorted(filter(_is_visible, subfolders))
+        for parent, subfolders, names in os.walk(folder, onerror=unreadable):
+            subfolders[:] = sorted(filter(is_visible, subfolders))
             directory = Path(parent)
-            for name in sorted(filter(_is_visible, names)):
+            for name in sorted(filter(is_visible, names)):
                 if not name.lower().endswith(suffixes):
                     continue
                 stem, path = name.rpartition(".")[0], directory / name
@@ -75,9 +76,9 @@ def _count(names: Collection[str]) -> str:
     return f"{len(names):,}, such as {min(names)}" if names else "none"
 
 
-def _is_visible(name: str) -> bool:
+def is_visible(name: str) -> bool:
     return not name.startswith(".") and name != "__MACOSX"
 
 
-def _unreadable(error: OSError) -> NoReturn:
+def unreadable(error: OSError) -> NoReturn:
     raise DataError(f"{error.filename}: {error.strerror}") from error

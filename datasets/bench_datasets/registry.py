@@ -27,6 +27,10 @@ READERS: dict[str, Entry] = {
         reader="bench_datasets.streets:Streets",
         summary="Rendered road scenes, day to night, with masks and vehicle boxes",
     ),
+    "streets-sim": Entry(
+        reader="bench_datasets.streets.simulator:SimulatorStreets",
+        summary="Other rendered road scenes in a simulator's flat, clean look, day to night",
+    ),
     "bdd100k": Entry(
         reader="bench_datasets.bdd100k:Bdd100k",
         folders=("bdd100k",),

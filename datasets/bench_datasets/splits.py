@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from bench_datasets.dataset import DataError, Dataset, DatasetInfo, Domain, Frame, Split
+from bench_datasets.dataset import Dataset, DatasetInfo, Domain, Frame, NoImages, Split
 
 
 def split_of(group: str, shares: Mapping[Split, float]) -> Split:
@@ -41,7 +41,7 @@ class ListedDataset(Dataset):
         frames = [frame for its_split, frame in in_domain if its_split == split]
         if not frames:
             kind = self.info.source if domain == "source" else self.info.target
-            raise DataError(
+            raise NoImages(
                 f"{self._root}: the {split} split has no {kind} images "
                 f"(all splits together have {len(in_domain):,}). {self.info.split_note}"
             )

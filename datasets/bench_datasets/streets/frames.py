@@ -7,11 +7,13 @@ import numpy as np
 
 from bench_datasets.dataset import Dataset, DatasetInfo, Domain, Frame, Split
 from bench_datasets.samples import Sample, Size
+from bench_datasets.streets.camera import Floats
 from bench_datasets.streets.daylight import light_by_day
+from bench_datasets.streets.geometry import Scene
 from bench_datasets.streets.labels import label_mask, visible_vehicles
 from bench_datasets.streets.materials import Label
 from bench_datasets.streets.night import light_by_night
-from bench_datasets.streets.raster import rasterise
+from bench_datasets.streets.raster import View, rasterise
 from bench_datasets.streets.scene import compose_scene
 from bench_datasets.streets.vehicles import VEHICLE_CLASSES
 
@@ -36,13 +38,15 @@ class StreetFrame:
         rng = Random(self.name)
         scene = compose_scene(rng)
         view = rasterise(scene, size)
-        light = light_by_night if self.name.startswith("night") else light_by_day
-        image = np.clip(light(scene, view, rng) * 255 + 0.5, 0, 255).astype(np.uint8)
+        image = np.clip(self.light(scene, view, rng) * 255 + 0.5, 0, 255).astype(np.uint8)
         return Sample(
             image=np.ascontiguousarray(image.transpose(1, 2, 0)),
             mask=label_mask(view),
             objects=visible_vehicles(scene, view),
         )
+
+    def light(self, scene: Scene, view: View, rng: Random) -> Floats:
+        return (light_by_night if self.name.startswith("night") else light_by_day)(scene, view, rng)
 
 
 class Streets(Dataset):
