@@ -107,6 +107,34 @@ def build_parser() -> argparse.ArgumentParser:
     )
     _add_training_options(train)
 
+    report = commands.add_parser(
+        "report", help="rebuild the page and results.csv, or merge output folders"
+    )
+    report.set_defaults(command="bench.commands.report:report")
+    report.add_argument("folders", type=_path, nargs="+", metavar="DIR")
+    report.add_argument(
+        "--out", type=_path, metavar="DIR", help="needed for several folders; default: DIR"
+    )
+
+    study = commands.add_parser(
+        "study", help="write a blind rating page, or read the raters' files"
+    )
+    study.set_defaults(command="bench.commands.study:study")
+    study.add_argument(
+        "ratings",
+        nargs="*",
+        type=_path,
+        metavar="FILE",
+        help="files that raters sent back, or folders of them; without any, the page is written",
+    )
+    study.add_argument(
+        "--out",
+        type=_path,
+        default="runs/diversity-quick",
+        metavar="DIR",
+        help="the folder of a run of the suite diversity (default: %(default)s)",
+    )
+
     listing = commands.add_parser("list", help="show methods, protocols, datasets and suites")
     listing.set_defaults(command="bench.commands.listing:list_everything")
     _add_plugin(listing)

@@ -1,18 +1,16 @@
 """Carries a plan out: runs what is missing, and keeps records, tables and MLflow up to date."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from rich.console import Console
 
 from bench.basis import current_basis
-from bench.errors import UsageError
 from bench.executor import LocalExecutor
 from bench.mlflow_mirror import MirrorError, MlflowMirror
 from bench.planner import Plan
@@ -31,21 +29,6 @@ from reports.results_csv import write_results_csv
 class Outcome:
     records: list[AnyRecord]  # of this plan
     failures: list[Failure]
-
-
-@contextmanager
-def exclusive_use(out: Path) -> Iterator[None]:
-    lock = FileLock(out / ".lock", blocking=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise UsageError(
-            f"another run is using {out}: wait for it, or give another --out"
-        ) from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 class Runner:

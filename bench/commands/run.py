@@ -10,11 +10,12 @@ from rich.console import Console
 from bench.commands import plain_console
 from bench.errors import UsageError
 from bench.experiment import Choices, Experiment, how_to_give, resolve
+from bench.lock import exclusive_use
 from bench.machine import default_workers
 from bench.offline import keep_libraries_offline
 from bench.planner import Plan, make_plan
 from bench.progress import clock
-from bench.runner import Outcome, Runner, exclusive_use
+from bench.runner import Outcome, Runner
 from bench.store import Store
 from reports.records import CellRecord
 from reports.terminal import print_tables
