@@ -33,6 +33,11 @@ class ImageSet:
         return np.load(self.folder / "label_maps.npy", mmap_mode="r")
 
     @cached_property
+    def classes(self) -> NDArray[np.int64]:
+        """Each image's class, in a dataset whose `map_kind` is "classes"."""
+        return np.array(self.label_maps[:, 0, 0], np.int64)
+
+    @cached_property
     def _objects(self) -> dict[str, np.ndarray]:
         with np.load(self.folder / "objects.npz") as arrays:
             return dict(arrays)

@@ -7,12 +7,12 @@ from bench_datasets.samples import VOID, Objects, Sample
 
 
 def label_map(sample: Sample) -> NDArray[np.uint8]:
-    """The mask where there is one, else filled boxes. An unlabelled image is void throughout."""
+    """The mask where there is one, else filled boxes, else the image's class or void throughout."""
     if sample.mask is not None:
         return sample.mask
     shape = sample.image.shape[:2]
     if sample.objects is None:
-        return np.full(shape, VOID, np.uint8)
+        return np.full(shape, VOID if sample.image_class is None else sample.image_class, np.uint8)
     return filled_boxes(sample.objects, shape)
 
 

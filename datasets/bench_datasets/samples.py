@@ -37,6 +37,7 @@ class Sample:
     image: NDArray[np.uint8]  # H x W x 3, RGB
     mask: NDArray[np.uint8] | None = None  # H x W, indices into DatasetInfo.map_classes
     objects: Objects | None = None
+    image_class: int | None = None  # an index into DatasetInfo.map_classes
 
 
 @dataclass(frozen=True)

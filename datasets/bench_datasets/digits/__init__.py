@@ -1,0 +1,1 @@
+"""Digits, rendered and real. The target is always handwriting."""

@@ -1,0 +1,1 @@
+"""Heads in classes of pan, rendered and real."""
