@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from bench_datasets.samples import VOID
-from methods import Context, Losses, Phase, Step, register
+from methods import Context, Declaration, Losses, Phase, Step, register
 from methods.blocks import Conv, Layers
 from methods.cyclegan import CycleGan, Generator
 from methods.gan import Weight
@@ -38,28 +38,33 @@ class LabelCycleGan(CycleGan):
     Differences from the paper: its equations and settings were not available, so the layers and
     schedule are CycleGAN's, the label terms have weight 1, and the label enters as one-hot planes
     after half of the blocks. On scenes the label is a map and the classifiers are segmenters.
-    No class is minor unless `minor_classes` names it.
+    The minor classes are those that the run cuts.
+
+    `label_input: false` leaves the classifier loss alone, and `label_weight: 0` the label map.
     """
 
     title = "Label-CycleGAN"
+    replayable = True
     labels = frozenset({"source", "target"})
 
     class Settings(CycleGan.Settings, JudgeSettings):
         label_input: bool = True
         label_weight: Weight = 1.0
-        minor_classes: tuple[str, ...] = ()
 
     def __init__(self, settings: Settings, context: Context) -> None:
         super().__init__(settings, context)
         names = context.info.map_classes
-        if unknown := [name for name in settings.minor_classes if name not in names]:
-            raise ValueError(
-                f"minor_classes names '{unknown[0]}', but the classes of {context.info.name} "
-                f"are {', '.join(names)}"
-            )
-        self.minor_classes = [names.index(name) for name in settings.minor_classes]
-        self.source_judge = Judge(settings.judge_width, context)
-        self.target_judge = Judge(settings.judge_width, context)
+        self.minor_classes = [names.index(name) for name in context.info.minor_classes]
+        if settings.label_weight:
+            self.source_judge = Judge(settings.judge_width, context)
+            self.target_judge = Judge(settings.judge_width, context)
+
+    @classmethod
+    def declare(cls, settings: Settings) -> Declaration:
+        both = super().declare(settings)
+        if settings.label_input or settings.label_weight:
+            return both
+        return replace(both, labels=frozenset())
 
     def build_generator(self) -> Generator:
         if not self.settings.label_input:
@@ -68,6 +73,8 @@ class LabelCycleGan(CycleGan):
         return LabelledGenerator(layers, self.settings.width, self.settings.blocks, self.classes)
 
     def phases(self) -> Sequence[Phase]:
+        if not self.settings.label_weight:
+            return super().phases()
         return [judge_phase(self.settings, self.source_judge, self.target_judge), *super().phases()]
 
     def major_labels(self, labels: Tensor | None) -> Tensor:
@@ -77,8 +84,10 @@ class LabelCycleGan(CycleGan):
         return labels
 
     def generator_losses(self, step: Step) -> Losses:
-        source, target = (self.major_labels(batch.labels) for batch in (step.source, step.target))
         losses = super().generator_losses(step)
+        if not self.settings.label_weight:
+            return losses
+        source, target = (self.major_labels(batch.labels) for batch in (step.source, step.target))
         for name, judge, labels in (
             ("fake_target", self.target_judge, source),
             ("cycled_target", self.target_judge, target),

@@ -18,6 +18,7 @@ GANS = (
     "munit",
     "multimodal-auggan",
     "label-cyclegan",
+    "simgan",
 )
 BUILT_IN = {name: f"methods.controls.{name.replace('-', '_')}" for name in CONTROLS} | {
     name: f"methods.{name.replace('-', '_')}" for name in GANS

@@ -71,6 +71,12 @@ methods:
     judge_width: 4
     judge_steps: 2
     judge_batch_size: 2
+  simgan:
+    width: 4
+    discriminator_width: 4
+    blocks: 1
+    refiner_steps: 2
+    discriminator_steps: 2
 
 protocols:
   yolo: {warm_steps: 2, steps: 2, batch_size: 2, sampled_share: 0.5, min_box: 2}

@@ -71,6 +71,13 @@ methods:
     judge_width: 8
     judge_steps: 400
     judge_batch_size: 4
+  simgan:
+    width: 16
+    discriminator_width: 24
+    blocks: 2
+    pool_size: 50
+    refiner_steps: 0
+    discriminator_steps: 20
 
 protocols:
   yolo: {warm_steps: 3000, warm_learning_rate: 0.003, steps: 500, learning_rate: 0.0015, batch_size: 8, jitter: 0.1}

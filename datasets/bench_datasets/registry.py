@@ -47,9 +47,42 @@ READERS: dict[str, Entry] = {
         reader="bench_datasets.digits.rendered:Digits",
         summary="Rendered digits, printed to handwritten",
     ),
+    "mnist": Entry(
+        reader="bench_datasets.digits.real:Mnist",
+        folders=("mnist",),
+        summary="Rendered printed digits to MNIST",
+        how_to_get="MNIST's four idx files; --download fetches them",
+        download="bench_datasets.digits.downloads:download_mnist",
+    ),
+    "usps": Entry(
+        reader="bench_datasets.digits.real:Usps",
+        folders=("usps", "mnist"),
+        summary="USPS digits to MNIST",
+        how_to_get="usps.bz2 from the LIBSVM collection; --download fetches it",
+        download="bench_datasets.digits.downloads:download_usps",
+    ),
+    "svhn": Entry(
+        reader="bench_datasets.digits.real:Svhn",
+        folders=("svhn", "mnist"),
+        summary="House numbers to MNIST",
+        how_to_get="SVHN's train_32x32.mat; --download fetches it",
+        download="bench_datasets.digits.downloads:download_svhn",
+    ),
     "heads": Entry(
         reader="bench_datasets.heads.rendered:Heads",
         summary="Rendered heads in six directions, simulated to camera-like",
+    ),
+    "pointing04": Entry(
+        reader="bench_datasets.heads.pointing04:Pointing04",
+        folders=("pointing04",),
+        summary="Rendered heads to portraits, in five directions",
+        how_to_get="INRIA's Head Pose Image Database, with a folder for each person",
+    ),
+    "towncentre": Entry(
+        reader="bench_datasets.heads.towncentre:TownCentre",
+        folders=("towncentre",),
+        summary="Rendered heads to those of pedestrians, in six directions",
+        how_to_get="a copy of TownCentreHeadImages, which its makers have withdrawn",
     ),
 }
 

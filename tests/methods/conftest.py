@@ -33,6 +33,8 @@ TINY = {
     "judge_steps": 2,
     "judge_batch_size": 2,
     "pool_size": 3,
+    "refiner_steps": 2,
+    "discriminator_steps": 2,
 }
 EVERY_AID = Aids(
     identity_steps=2,
@@ -109,11 +111,19 @@ def new_job():
 def build():
     """A tiny method with its paper's layers, or with `paper=True` one of full size."""
 
-    def make(name, paper=False, side=None, map_kind="masks", target_images=(), **settings):
+    def make(
+        name,
+        paper=False,
+        side=None,
+        map_kind="masks",
+        target_images=(),
+        minor_classes=(),
+        **settings,
+    ):
         cls = registry.registered()[name]
         side = side or (256 if paper else 32)
         context = Context(
-            info=replace(INFO, map_kind=map_kind),
+            info=replace(INFO, map_kind=map_kind, minor_classes=minor_classes),
             size=Size(side, side),
             target_images=target_images,
         )

@@ -104,7 +104,14 @@ def test_a_run_interrupted_at_every_step_equals_an_unbroken_one(
 
 
 @pytest.mark.parametrize(
-    ("name", "settings"), [*((name, {}) for name in LEARNING), ("cycada", {"two_domain": True})]
+    ("name", "settings"),
+    [
+        *((name, {}) for name in LEARNING),
+        ("cycada", {"two_domain": True}),
+        ("label-cyclegan", {"label_input": False}),
+        ("label-cyclegan", {"label_weight": 0}),
+        ("label-cyclegan", {"label_input": False, "label_weight": 0}),
+    ],
 )
 def test_it_depends_on_exactly_the_labels_that_it_declares(
     name, settings, sets, image_set, new_work, new_job
@@ -127,4 +134,5 @@ def test_it_depends_on_exactly_the_labels_that_it_declares(
 def test_discriminators_keep_4x4_scores_on_small_images(name, build, step):
     method = build(name)
     assert method.target_discriminator(step.target.images)[-1].shape[-1] >= 4
-    assert method.source_discriminator(step.source.images)[-1].shape[-1] >= 4
+    if hasattr(method, "source_discriminator"):
+        assert method.source_discriminator(step.source.images)[-1].shape[-1] >= 4

@@ -7,6 +7,8 @@ import torch
 from torch import nn
 
 from bench.translator.fit import fit_translator
+from bench.translator.trainer import Updater
+from bench.work import Runtime
 from bench_datasets.samples import Batch
 
 
@@ -240,6 +242,63 @@ def test_label_cyclegan_minor_classes_cost_exactly_nothing(map_kind, build, step
         assert sum(name.startswith("label_") and losses[name] == 0 for name in losses) == zeros
 
 
-def test_label_cyclegan_names_an_unknown_minor_class(build):
-    with pytest.raises(ValueError, match=r"'tram'.*road, car, sky"):
-        build("label-cyclegan", minor_classes=("tram",))
+@pytest.mark.parametrize("label_input", [False, True])
+@pytest.mark.parametrize("label_weight", [0, 1])
+def test_label_cyclegan_parts_switch_separately(label_input, label_weight, build, step):
+    method = build("label-cyclegan", label_input=label_input, label_weight=label_weight)
+    relabelled = shuffled(step, "source").source
+    told = differ(translated(method, step.source, 0), translated(method, relabelled, 0))
+    assert told == label_input
+    assert sum(name.startswith("label_") for name in terms(method, step)) == 4 * label_weight
+    assert ("judges" in [phase.name for phase in method.phases()]) == bool(label_weight)
+
+
+def test_label_cyclegan_without_both_parts_is_cyclegan(sets, new_work, new_job):
+    jobs = new_job("cyclegan"), new_job("label-cyclegan", label_input=False, label_weight=0)
+    curves = [fit_translator(new_work(), job, *sets)["curves"] for job in jobs]
+    assert curves[0] == curves[1]
+
+
+def test_simgan_has_one_generator_that_never_downsamples(build, step):
+    method = build("simgan")
+    assert tensors(method) == tensors(method.refiner, method.target_discriminator)
+    sizes = set()
+    for layer in method.refiner.modules():
+        layer.register_forward_hook(lambda _, __, maps: sizes.add(maps.shape[-2:]))
+    translated(method, step.source, 0)
+    assert sizes == {(32, 32)}
+
+
+def test_simgan_is_held_by_the_distance_to_its_input(build, step):
+    method = build("simgan", regularisation_weight=3)
+    losses = terms(method, step)
+    assert set(losses) == {"gan_target", "regularisation"}
+    moved = (translated(method, step.source, 0) - step.source.images).abs().mean()
+    assert torch.isclose(losses["regularisation"], 3 * moved)
+
+
+def test_simgan_networks_first_learn_alone(build, step):
+    method = build("simgan")
+    learners = [[update.networks for update in phase.updates] for phase in method.phases()]
+    refiner, discriminator = [method.refiner], [method.target_discriminator]
+    assert learners == [[refiner], [discriminator], [refiner, discriminator]]
+    first = method.phases()[0].updates[0]
+    assert set(first.losses(replace(step, outputs=method.generate(step)))) == {"regularisation"}
+
+
+def test_simgan_discriminator_sees_earlier_fakes_half_of_the_time(build, step):
+    shown = []
+
+    def record(step):
+        shown.append(step.outputs["fake_target"][:, 0, 0, 0])
+        return telling.losses(step)
+
+    telling = build("simgan", pool_size=200).phases()[-1].updates[-1]
+    updater = Updater(replace(telling, losses=record), Runtime())
+    for number in range(50):
+        updater.run(
+            replace(step, outputs={"fake_target": torch.full((10, 3, 32, 32), number / 64)}), 0
+        )
+    earlier = torch.stack(shown) < torch.arange(50)[:, None] / 64
+    assert not earlier[:20].any()
+    assert 0.4 < earlier[20:].float().mean() < 0.6

@@ -48,6 +48,8 @@ COUNTS = [
     ("multimodal-auggan", {}, "target_discriminator", 6_961_025),
     ("label-cyclegan", {"label_input": False}, "to_target", 11_378_179),
     ("label-cyclegan", {}, "to_target", 11_378_179 + (256 + CLASSES + 1) * 256),
+    ("simgan", {}, "refiner", 297_411),
+    ("simgan", {}, "target_discriminator", 77_634 - 33),  # one logit in place of two
 ]
 
 

@@ -24,7 +24,7 @@ INFO = DatasetInfo(
 @dataclass(frozen=True)
 class RenderedDigit:
     name: str
-    digit: int
+    label: int
     domain: Domain
 
     @property
@@ -35,11 +35,11 @@ class RenderedDigit:
         return self.name
 
     def label_fingerprint(self) -> str:
-        return str(self.digit)
+        return str(self.label)
 
     def load(self, size: Size) -> Sample:
         look = printed if self.domain == "source" else handwritten
-        return Sample(look(self.digit, size, Random(self.name)), image_class=self.digit)
+        return Sample(look(self.label, size, Random(self.name)), image_class=self.label)
 
 
 class Digits(Dataset):

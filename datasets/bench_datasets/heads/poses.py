@@ -52,24 +52,24 @@ class HeadFrame:
     name: str
     group: str
     picture: Picture
-    pan_class: int
+    label: int
     mirrored: bool = False
 
     def image_fingerprint(self) -> str:
         return self.picture.fingerprint()
 
     def label_fingerprint(self) -> str:
-        return str(self.pan_class)
+        return str(self.label)
 
     def load(self, size: Size) -> Sample:
         pixels = self.picture.pixels(size)
-        return Sample(pixels[:, ::-1] if self.mirrored else pixels, image_class=self.pan_class)
+        return Sample(pixels[:, ::-1] if self.mirrored else pixels, image_class=self.label)
 
 
 def both_ways(
     name: str, person: str, picture: Picture, pan: float, classes: PanClasses
 ) -> Iterator[HeadFrame]:
     """The picture and its mirror image, which is the same person."""
-    pan_class = classes.of(pan)
-    yield HeadFrame(name, person, picture, pan_class)
-    yield HeadFrame(f"{name}-mirrored", person, picture, classes.mirrored(pan_class), mirrored=True)
+    label = classes.of(pan)
+    yield HeadFrame(name, person, picture, label)
+    yield HeadFrame(f"{name}-mirrored", person, picture, classes.mirrored(label), mirrored=True)
