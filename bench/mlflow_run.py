@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
+from reports.ordering import place_of, stage_of
 from reports.records import AnyRecord, CellRecord
 
 EXPERIMENT_PREFIX = "i2i-bench "
@@ -21,16 +22,13 @@ def experiment_name(record: AnyRecord) -> str:
 
 
 def run_name(record: AnyRecord) -> str:
-    row = record.row
-    parts = (record.data.name, row.method, row.variant, _stage(record), f"seed {record.seed}")
-    return " / ".join(filter(None, parts))
+    parts = (record.data.name, record.row.method, record.variant, stage_of(record))
+    return " / ".join([*filter(None, parts), f"seed {record.seed}"])
 
 
 def slot_of(record: AnyRecord) -> str:
     """The record's place in the tables. Its runs differ in their keys."""
-    row = record.row
-    place = (record.suite, record.profile, record.data.name, row.method, row.variant)
-    return digest(*place, record.kind, _stage(record), record.seed)
+    return digest(*place_of(record))
 
 
 def stamp_of(record: AnyRecord) -> str:
@@ -66,7 +64,8 @@ def params_of(record: AnyRecord) -> dict[str, str]:
             "profile": record.profile,
             "dataset": record.data.name,
             "method": record.row.method,
-            "variant": record.row.variant,
+            "variant": record.variant,
+            **({"column": record.column.name} if record.column else {}),
             **({"protocol": record.task.protocol} if isinstance(record, CellRecord) else {}),
             "seed": record.seed,
             "split": record.data.split,
@@ -109,10 +108,6 @@ def write_artifacts(record: AnyRecord, out: Path, folder: Path) -> None:
         if (out / file).is_file():
             (folder / "samples").mkdir(exist_ok=True)
             shutil.copyfile(out / file, folder / "samples" / f"{name}.png")
-
-
-def _stage(record: AnyRecord) -> str:
-    return record.task.protocol if isinstance(record, CellRecord) else "translator"
 
 
 def _as_text(values: Mapping[str, JsonValue], prefix: str = "") -> dict[str, str]:

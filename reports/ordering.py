@@ -8,6 +8,7 @@ from reports.records import CellRecord, Record
 PROTOCOL_ORDER = ("yolo", "faster-rcnn", "fcn", "classifier")
 
 R = TypeVar("R", bound=Record)
+T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
 
 
@@ -20,28 +21,39 @@ def row_key(record: Record) -> tuple[str, str]:
     return record.row.method, record.row.variant
 
 
+def stage_of(record: Record) -> str:
+    return record.task.protocol if isinstance(record, CellRecord) else "translator"
+
+
+def place_of(record: Record) -> tuple[str | int, ...]:
+    """An output folder holds one record for each place."""
+    run = record.suite, record.profile, record.data.name
+    return *run, record.row.method, record.variant, stage_of(record), record.seed
+
+
 def protocol_rank(protocol: str) -> tuple[int, str]:
     known = protocol in PROTOCOL_ORDER
     return PROTOCOL_ORDER.index(protocol) if known else len(PROTOCOL_ORDER), protocol
 
 
 def in_order(records: Iterable[R]) -> list[R]:
-    """Sorted by comparison, row, protocol and seed."""
+    """Sorted by comparison, row, column, protocol and seed."""
     return sorted(
         records,
         key=lambda record: (
             comparison_key(record),
             record.row.position,
             row_key(record),
-            protocol_rank(record.task.protocol if isinstance(record, CellRecord) else ""),
+            record.column.position if record.column else -1,
+            protocol_rank(stage_of(record)),
             record.seed,
             record.key,
         ),
     )
 
 
-def grouped(records: Iterable[R], key: Callable[[R], K]) -> dict[K, list[R]]:
-    groups: dict[K, list[R]] = {}
-    for record in records:
-        groups.setdefault(key(record), []).append(record)
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups: dict[K, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
     return groups

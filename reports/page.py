@@ -1,28 +1,19 @@
 """report/index.html: one file that needs no script and no network."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
-from typing import Protocol, TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from reports.consumption import aids_of, consumption_of, duration_text
+from reports.comparison import Comparison, compare
 from reports.files import write_atomically
-from reports.gallery import gallery_of
-from reports.records import CellRecord, Origin, Row, TranslatorRecord
-from reports.rows import Group, group_of
-from reports.scores import NOISE_RULE
-from reports.tables import Comparison, compare, footnotes, label_of, metric_title
-
-
-class HasRow(Protocol):
-    @property
-    def row(self) -> Row: ...
-
-
-T = TypeVar("T", bound=HasRow)
+from reports.gallery import data_uri, gallery_of
+from reports.layouts import exhibits_of
+from reports.layouts.consumption import consumption_table
+from reports.records import CellRecord, Origin, TranslatorRecord
+from reports.table import Heading
 
 
 def write_report(
@@ -31,11 +22,13 @@ def write_report(
     translators: Sequence[TranslatorRecord],
     pending: int = 0,
 ) -> None:
-    """Write the page; `pending` is the number of cells that are still to come."""
+    """Write the page of one output folder; `pending` cells are still to come."""
+    write_page(out, compare([*cells, *translators], [out]), pending)
+
+
+def write_page(out: Path, comparisons: Sequence[Comparison], pending: int = 0) -> None:
     page = _template().render(
-        comparisons=compare(cells, translators),
-        pending=pending,
-        gallery_of=partial(gallery_of, out),
+        comparisons=comparisons, pending=pending, gallery_of=partial(gallery_of, out)
     )
     write_atomically(out / "report" / "index.html", page)
 
@@ -50,25 +43,21 @@ def _template() -> Template:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        aids_of=aids_of,
-        consumption_of=consumption_of,
-        footnotes=footnotes,
-        origins_of=_origins_of,
-        noise_rule=NOISE_RULE,
+        consumption_table=consumption_table, exhibits_of=exhibits_of, origins_of=_origins_of
     )
     environment.filters.update(
-        by_group=_by_group,
-        duration=duration_text,
-        label=label_of,
-        metric_title=metric_title,
-        percent=lambda share: f"{round(100 * share)}%".replace("-", "\N{MINUS SIGN}"),
+        spans=_spans,
+        svg_uri=lambda svg: data_uri("svg+xml", svg.encode()),
         thousands="{:,}".format,
+        type_name=lambda exhibit: type(exhibit).__name__,
     )
     return environment.get_template("report.html.j2")
 
 
-def _by_group(items: Iterable[T]) -> list[tuple[Group, list[T]]]:
-    return [(group, list(same)) for group, same in groupby(items, lambda item: group_of(item.row))]
+def _spans(headings: list[Heading]) -> list[tuple[str, int]]:
+    """Each span and its width in columns, or nothing if there is none."""
+    spans = [heading.span for heading in headings]
+    return [(span, len(list(same))) for span, same in groupby(spans)] if any(spans) else []
 
 
 def _origins_of(comparison: Comparison) -> list[Origin]:

@@ -9,6 +9,7 @@ from typing import Annotated
 from pydantic import Field, TypeAdapter, ValidationError
 
 from reports.files import write_atomically
+from reports.ordering import place_of, stage_of
 from reports.records import FORMAT_VERSION, AnyRecord, CellRecord, TranslatorRecord
 
 _ADAPTER: TypeAdapter[AnyRecord] = TypeAdapter(Annotated[AnyRecord, Field(discriminator="kind")])
@@ -20,11 +21,9 @@ class RecordError(Exception):
 
 def _file_name(record: AnyRecord) -> str:
     """The same for every record of one place in a table."""
-    task = record.task.protocol if isinstance(record, CellRecord) else "translator"
-    row = record.row
-    place = record.suite, record.profile, record.data.name, row.method, row.variant, task
-    readable = re.sub(r"[^a-z0-9]+", "-", f"{record.data.name} {row.method} {task}".lower())
-    return f"{readable[:80]}-{record.seed}-{_short_hash(repr(place))}.json"
+    words = f"{record.data.name} {record.row.method} {stage_of(record)}"
+    readable = re.sub(r"[^a-z0-9]+", "-", words.lower())
+    return f"{readable[:80]}-{record.seed}-{_short_hash(repr(place_of(record)))}.json"
 
 
 def _short_hash(text: str) -> str:

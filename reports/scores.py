@@ -1,10 +1,20 @@
-"""Statistics over seeds, and the rule for when a gap is more than noise."""
+"""Metrics, their statistics over seeds, and the rule for when a gap is more than noise."""
 
 import math
 import statistics
 from dataclasses import dataclass
 
-DECIMALS = 1
+METRIC_TITLES = {
+    "ap50": "AP50",
+    "map": "mAP",
+    "class_acc": "Per-class acc.",
+    "miou": "mIoU",
+    "fwiou": "fwIoU",
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced acc.",
+    "minor_accuracy": "Minor-class acc.",
+    "lpips": "LPIPS",
+}
 # In points of a percentage. One seed gives no measure of noise, so its gap must be wide.
 LEAST_GAP_FOR_ONE_SEED = 5.0
 LEAST_GAP = 1.0
@@ -17,6 +27,14 @@ NOISE_RULE = (
 )
 
 
+def metric_title(metric: str) -> str:
+    return METRIC_TITLES.get(metric, metric)
+
+
+def decimals_of(metric: str) -> int:
+    return 3 if metric == "lpips" else 1
+
+
 @dataclass(frozen=True)
 class Score:
     mean: float
@@ -27,14 +45,6 @@ class Score:
     def of(cls, values: list[float]) -> "Score":
         spread = statistics.stdev(values) if len(values) > 1 else None
         return cls(statistics.fmean(values), spread, len(values))
-
-    @property
-    def mean_text(self) -> str:
-        return f"{self.mean:.{DECIMALS}f}"
-
-    @property
-    def spread_text(self) -> str:
-        return "" if self.spread is None else f"±{self.spread:.{DECIMALS}f}"
 
 
 def clear_gap(floor: Score, ceiling: Score) -> float | None:

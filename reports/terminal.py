@@ -1,91 +1,66 @@
 """The closing tables in the terminal."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Table as RichTable
 from rich.text import Text
 
+from reports.comparison import compare
+from reports.layouts.summary import summary_tables
+from reports.layouts.wording import absent_protocols
 from reports.records import CellRecord
-from reports.rows import group_of
-from reports.tables import (
-    Board,
-    Comparison,
-    Entry,
-    Problem,
-    compare,
-    footnotes,
-    label_of,
-    metric_title,
-)
+from reports.table import Cell, Note, Table
 
 BEST_MARK = "*"
-LABELS_MARK = " (L)"
-BEST_NOTE = (
-    f"{BEST_MARK} Best, separately among rows that read target labels{LABELS_MARK} and the others."
-)
+BEST_NOTE = Note(f"{BEST_MARK} Best, separately among rows that read target labels and the others.")
+STYLES = {"": "", "faint": "dim", "failed": "red"}
 
 
-def print_tables(console: Console, cells: Sequence[CellRecord]) -> None:
-    for comparison in compare(cells):
-        data, boards = comparison.data, comparison.applicable_boards
+def print_tables(console: Console, out: Path, cells: Sequence[CellRecord]) -> None:
+    for comparison in compare(cells, [out]):
+        data = comparison.data
         heading = (
             f"{data.title}, {data.source} to {data.target} ({comparison.suite}, "
-            f"{comparison.profile}): % on {data.scored_images:,} {data.split} images"
+            f"{comparison.profile}), {data.split} split"
         )
         console.print()
         console.print(_plain(heading, "bold"))
         if comparison.notice:
             console.print(_plain(comparison.notice, "yellow"))
-        if boards:
-            console.print(_table(comparison))
-            for note in [BEST_NOTE, *footnotes(boards)]:
-                console.print(_plain(note, "dim"))
-        for line in comparison.inapplicable_lines:
-            console.print(_plain(line))
-        for problem, titles in _problems(boards).items():
-            line = f"{', '.join(titles)} {problem.status} for {problem.where}: {problem.reason}"
-            console.print(_plain(line, "red" if problem.status == "failed" else ""))
+        notes = []
+        for table in summary_tables(comparison):
+            console.print(_plain(table.caption))
+            console.print(_drawn(table))
+            cells_shown = (c for block in table.blocks for line in block.lines for c in line.cells)
+            notes += [BEST_NOTE] * any(cell.best for cell in cells_shown) + table.notes
+        for note in dict.fromkeys(notes + absent_protocols(comparison)):
+            console.print(_plain(f"{note.lead} {note.text}".strip(), STYLES[note.tone or "faint"]))
 
 
-def _problems(boards: list[Board]) -> dict[Problem, list[str]]:
-    """A translator that fails takes every protocol with it, which one line can say."""
-    titles: dict[Problem, list[str]] = {}
-    for board in boards:
-        for problem in board.problems:
-            titles.setdefault(problem, []).append(board.task.title)
-    return titles
+def _drawn(table: Table) -> RichTable:
+    drawn = RichTable(box=box.HORIZONTALS, padding=(0, 0, 0, 1), pad_edge=False)
+    for title in table.stub_titles:
+        drawn.add_column(_plain(title), overflow="fold")
+    for heading in table.headings:
+        lines = map(_plain, filter(None, (heading.span, heading.title)))
+        drawn.add_column(Text("\n").join(lines), justify="right", overflow="fold")
+    for block in table.blocks:
+        if block.title:
+            drawn.add_row(_plain(block.title, "italic dim"))
+        indent = " " if block.title else ""
+        for line in block.lines:
+            drawn.add_row(*(_plain(indent + stub) for stub in line.stubs), *map(_cell, line.cells))
+        drawn.add_section()
+    return drawn
 
 
-def _table(comparison: Comparison) -> Table:
-    boards = comparison.applicable_boards
-    table = Table(box=box.HORIZONTALS, padding=(0, 0, 0, 1), pad_edge=False)
-    table.add_column("Training images", overflow="fold")
-    for board in boards:
-        heading = Text("\n").join(
-            map(_plain, (board.task.title, metric_title(board.ranking_metric)))
-        )
-        table.add_column(heading, justify="right", no_wrap=True)
-    previous_group = None
-    for index, row in enumerate(comparison.rows):
-        group = group_of(row)
-        if group != previous_group:
-            table.add_section()
-        previous_group = group
-        name = _plain(label_of(row) + (LABELS_MARK if row.target_labels else ""))
-        table.add_row(name, *(_score(board, board.entries[index]) for board in boards))
-    return table
-
-
-def _score(board: Board, entry: Entry) -> Text:
-    score = entry.scores.get(board.ranking_metric)
-    if score is None:
-        return Text(entry.placeholder, "red" if entry.placeholder == "failed" else "dim")
-    best = board.ranking_metric in entry.best_in
+def _cell(cell: Cell) -> Text:
     # Marks go first, so that the digits of a right-aligned column stay in line.
-    text = f"{BEST_MARK if best else ''}{entry.mark}{score.mean_text} {score.spread_text}"
-    return Text(text.rstrip(), "bold" if best else "")
+    text = f"{BEST_MARK * cell.best}{cell.mark}{cell.text} {cell.spread}"
+    return _plain(text.rstrip(), "bold" if cell.best else STYLES[cell.tone])
 
 
 def _plain(text: str, style: str = "") -> Text:

@@ -30,7 +30,8 @@ def run(options: Namespace) -> int:
     if options.dry_run:
         return _list_stages(plan, out, console)
     outcome = _carry_out(plan, out, console, options.workers)
-    print_tables(console, [record for record in outcome.records if isinstance(record, CellRecord)])
+    cells = [record for record in outcome.records if isinstance(record, CellRecord)]
+    print_tables(console, out, cells)
     console.print(f"Report: {out / 'report' / 'index.html'}")
     console.print(f"Values: {out / 'results.csv'}")
     console.print(f"Time:   {clock(time.monotonic() - began)}")

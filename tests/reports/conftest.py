@@ -9,7 +9,8 @@ TASKS = {
     "yolo": ("YOLO", "detection", ["ap50", "map"]),
     "faster-rcnn": ("Faster R-CNN", "detection", ["ap50", "map"]),
     "fcn": ("FCN-8s", "segmentation", ["miou", "fwiou"]),
-    "classifier": ("Classifier", "classification", ["balanced_accuracy"]),
+    "classifier": ("Classifier", "classification", ["balanced_accuracy", "minor_accuracy"]),
+    "diversity": ("LPIPS-VGG", "diversity", ["lpips"]),
 }
 DATA = Data(
     name="streets",
@@ -43,6 +44,7 @@ def common_fields(method, row, data):
         title=method,
         position=METHODS.index(method),
         control=method in CONTROLS,
+        anchor={"source-only": "floor", "real-target": "ceiling"}.get(method),
         target_labels=150 if method in READ_TARGET_LABELS else 0,
     )
     return {
@@ -84,6 +86,6 @@ def full_run(cell):
         cell(method, 10 + 7 * position + seed, protocol, seed=seed, data={"name": name})
         for name in ("streets", "camvid")
         for position, method in enumerate(METHODS)
-        for protocol in TASKS
+        for protocol in ("yolo", "faster-rcnn", "fcn", "classifier")
         for seed in (0, 1)
     ]

@@ -3,8 +3,7 @@ import csv
 import io
 import random
 import re
-import subprocess
-import sys
+from pathlib import Path
 
 import pytest
 from rich.console import Console
@@ -36,7 +35,7 @@ def sheet(tmp_path):
 
 def terminal(cells):
     console = Console(file=io.StringIO(), width=80, color_system=None)
-    print_tables(console, cells)
+    print_tables(console, Path("nowhere"), cells)
     return console.file.getvalue()
 
 
@@ -142,11 +141,3 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
     with pytest.raises(UnicodeEncodeError):
         write_atomically(path, "\ud800")
     assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
-
-
-def test_views_import_neither_torch_nor_mlflow():
-    code = (
-        "import sys, reports.page, reports.terminal, reports.results_csv;"
-        "assert not {'torch', 'mlflow'} & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)

@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reports.consumption import aids_of, consumption_of
+from reports.comparison import compare
+from reports.layouts.wording import FEWER_SEEDS_NOTE, ONE_SEED_WARNING, footnotes, problems
 from reports.scores import Score, clear_gap
-from reports.tables import FEWER_SEEDS_NOTE, ONE_SEED_WARNING, compare, footnotes
+from reports.table import Note
 
 
 def board_of(cells):
@@ -23,7 +24,7 @@ def winners(board, with_target_labels):
 
 def test_spread_is_the_sample_deviation_and_one_seed_has_none():
     assert Score.of([10, 12, 14]) == Score(mean=12, spread=2, seeds=3)
-    assert Score.of([10]).spread_text == ""
+    assert Score.of([10]).spread is None
 
 
 @pytest.mark.parametrize(
@@ -66,12 +67,12 @@ def test_a_missing_reference_is_not_called_noise(cell):
 
 def test_a_failed_seed_marks_its_row_and_keeps_its_reason(cell):
     cells = [cell("source-only", 10), cell("munit", 20)]
-    assert footnotes([board_of(cells)]) == [ONE_SEED_WARNING]
+    assert footnotes([board_of(cells)]) == [Note(ONE_SEED_WARNING)]
     cells += [cell("source-only", 12, seed=1), cell("munit", seed=1, status="failed", reason="nan")]
     board = board_of(cells)
     assert [entry.fewer_seeds for entry in board.entries] == [False, True]
-    assert footnotes([board]) == [FEWER_SEEDS_NOTE]
-    assert [(p.where, p.reason) for p in board.problems] == [("munit (seed 1)", "nan")]
+    assert footnotes([board]) == [Note(FEWER_SEEDS_NOTE)]
+    assert problems([board]) == [Note("for munit (seed 1): nan", "YOLO failed", "failed")]
 
 
 def test_a_row_cannot_win_on_the_seeds_that_it_survived(cell):
@@ -119,22 +120,3 @@ def test_the_winner_is_unbeaten_and_shares_run_from_floor_to_ceiling(cell, score
     assert winners(board, True) == []
     shares = (board.entries[0].gap_share, board.entries[-1].gap_share)
     assert shares == ((0, 1) if scores[3] - scores[0] > 5 else (None, None))
-
-
-def test_consumption_is_for_one_seed(cell, translator):
-    cells = [
-        cell("auggan", 1, protocol, seed=seed, seconds=10 + 2 * seed)
-        for protocol in ("yolo", "fcn")
-        for seed in (0, 1)
-    ]
-    translators = [translator("auggan", seed=seed, seconds=100 + 20 * seed) for seed in (0, 1)]
-    (comparison,) = compare([*cells, cell("munit", 1), cell("real-target", 1)], translators)
-    munit, auggan, reference = consumption_of(comparison)
-    assert (auggan.label_map, auggan.translator_seconds, auggan.task_seconds) == ("masks", 110, 22)
-    assert munit.label_map == reference.label_map == ""
-
-
-def test_an_aid_that_not_all_methods_had_names_its_rows(cell):
-    cells = [cell("cyclegan", row={"aids": ["a"]}), cell("munit", row={"aids": ["a", "b"]})]
-    (comparison,) = compare([*cells, cell("darken")])
-    assert aids_of(comparison) == {"every method": ["a"], "munit": ["b"]}

@@ -1,0 +1,54 @@
+"""`bench report`. Like all that it imports, it needs no torch."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from bench.commands import plain_console
+from bench.errors import UsageError
+from bench.lock import exclusive_use
+from reports.files import write_atomically
+from reports.merge import merge
+from reports.page import write_page, write_report
+from reports.record_folder import RecordFolder
+from reports.results_csv import write_merged_csv, write_results_csv
+
+MERGED_FROM = "merged-from.txt"
+
+
+def report(options: Namespace) -> int:
+    folders: list[Path] = list(dict.fromkeys(options.folders))
+    for folder in folders:
+        if not any((folder / "records").glob("[!.]*.json")):
+            raise UsageError(f"{folder} holds no records: give the output folder of a `bench run`")
+    if len(folders) > 1 and not options.out:
+        raise UsageError("several folders are merged into a new one: give it with --out")
+    out = options.out or folders[0]
+    if folders == [out]:
+        with exclusive_use(out):
+            rebuild(out)
+    else:
+        _merge_into(out, folders)
+    console = plain_console()
+    console.print(f"Report: {out / 'report' / 'index.html'}")
+    console.print(f"Values: {out / 'results.csv'}")
+    return 0
+
+
+def rebuild(out: Path) -> None:
+    records = RecordFolder(out)
+    write_results_csv(out, records.cells)
+    write_report(out, records.cells, records.translators)
+
+
+def _merge_into(out: Path, folders: list[Path]) -> None:
+    if out.exists() and not out.is_dir():
+        raise UsageError(f"--out {out} is a file, not a folder")
+    if (out / "records").exists():
+        raise UsageError(f"{out} is the output folder of a run: give another --out")
+    taken = [name for name in ("results.csv", "report/index.html") if (out / name).exists()]
+    if taken and not (out / MERGED_FROM).exists():
+        raise UsageError(f"{out} holds a {taken[0]} that bench did not write: give another --out")
+    comparisons = merge({folder: RecordFolder(folder).records for folder in folders})
+    write_atomically(out / MERGED_FROM, "".join(f"{folder}\n" for folder in folders))
+    write_merged_csv(out, {n: comparison.cells for n, comparison in enumerate(comparisons, 1)})
+    write_page(out, comparisons)

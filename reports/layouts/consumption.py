@@ -1,0 +1,94 @@
+"""What each row consumed: labels, outside weights, training aids and time."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from reports.comparison import Comparison
+from reports.layouts.parts import NOT_RUN_MARK, blocks_by_group
+from reports.ordering import grouped, row_key
+from reports.records import CellRecord, Row, TranslatorRecord
+from reports.rows import REAL_TARGET, name_of
+from reports.table import Cell, Heading, Note, Table
+
+HEADINGS = [
+    Heading("Source labels", prose=True),
+    Heading("Target labels"),
+    Heading("Label map", prose=True),
+    Heading("Pretraining", prose=True),
+    Heading("Translator"),
+    Heading("Task models"),
+]
+CAPTION = (
+    "What each row consumed. Source labels are those that the translator read, apart from the task "
+    "model; target labels are counted in images. Training times are per seed; the last column sums "
+    "the task models that finished."
+)
+
+
+def consumption_table(comparison: Comparison) -> Table:
+    cells = grouped(comparison.cells, row_key)
+    translators = grouped(comparison.translators, row_key)
+    lines = []
+    for row in comparison.rows:
+        key = row.method, row.variant
+        own = cells.get(key, []), translators.get(key, [])
+        lines.append((row, _cells(row, comparison.data.map_kind, *own)))
+    caption = CAPTION
+    if len(comparison.columns) > 1:
+        names = " / ".join(column.name for column in comparison.columns)
+        caption += f" Times are means over {names}; counts that differ are given in that order."
+    aids = [
+        Note(f"{'; '.join(phrases)}.", f"Training aids for {users}:")
+        for users, phrases in _aids(comparison.rows).items()
+    ]
+    notes = aids or [Note("No training aids were used.")]
+    return Table(caption, ["Training images"], HEADINGS, blocks_by_group(lines), notes)
+
+
+def _cells(
+    row: Row, map_kind: str, cells: list[CellRecord], translators: list[TranslatorRecord]
+) -> list[Cell]:
+    finished = [cell for cell in cells if cell.status == "ok"]
+    translator_seconds = {(c.variant, c.seed): c.translator_seconds for c in finished} | {
+        (t.variant, t.seed): t.seconds for t in translators if t.status == "ok"
+    }
+    by_protocol = grouped(finished, lambda cell: cell.task.protocol).values()
+    reads_maps = row.method != REAL_TARGET and (row.reads_source_labels or row.target_labels)
+    texts = [
+        "yes" if row.reads_source_labels else "no",
+        _target_labels(cells or translators),
+        (map_kind if reads_maps else "none") + (", adapted" if row.adapted else ""),
+        row.pretraining or "none",
+        _duration(fmean(translator_seconds.values()) if translator_seconds else 0),
+        _duration(sum(fmean(cell.seconds for cell in same) for same in by_protocol)),
+    ]
+    return list(map(Cell, texts))
+
+
+def _target_labels(records: Sequence[CellRecord | TranslatorRecord]) -> str:
+    by_column = {record.variant: f"{record.row.target_labels:,}" for record in records}
+    counts = list(by_column.values())
+    return " / ".join(counts) if len(set(counts)) > 1 else counts[0]
+
+
+def _aids(rows: list[Row]) -> dict[str, list[str]]:
+    """The training aids, listed under a phrase for the rows that had them."""
+    users: dict[str, list[str]] = {}
+    for row in rows:
+        for aid in row.aids:
+            users.setdefault(aid, []).append(name_of(row))
+    methods = [name_of(row) for row in rows if not row.control]
+    aids: dict[str, list[str]] = {}
+    for aid, names in users.items():
+        aids.setdefault("every method" if names == methods else ", ".join(names), []).append(aid)
+    return aids
+
+
+def _duration(seconds: float) -> str:
+    if not seconds:
+        return NOT_RUN_MARK
+    if seconds < 1:
+        return "<1 s"
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,218 @@
+import base64
+import csv
+import io
+import re
+from xml.etree import ElementTree
+
+import pytest
+from rich.console import Console
+
+from bench import mlflow_run
+from reports.comparison import compare
+from reports.layouts import exhibits_of
+from reports.layouts.consumption import consumption_table
+from reports.page import write_report
+from reports.record_folder import RecordFolder
+from reports.records import Column, Confusion, Presentation
+from reports.results_csv import write_results_csv
+from reports.table import Plot, Table, TableSet
+from reports.terminal import print_tables
+
+UNI, MULTI = Column(name="uni", position=0), Column(name="multi", position=1, note="Sampled z.")
+STRATEGIES = Presentation(layout="columns", axis="Strategy", published=["multimodal-auggan/7"])
+CURVE = Presentation(layout="curve", axis="Real images")
+
+
+@pytest.fixture
+def exhibits(tmp_path):
+    def of(cells, kind=Table):
+        (comparison,) = compare(cells, [tmp_path])
+        return [exhibit for exhibit in exhibits_of(comparison) if isinstance(exhibit, kind)]
+
+    return of
+
+
+@pytest.fixture
+def strategies(cell):
+    scores = [("source-only", None, 10), ("real-target", None, 30)]
+    scores += [("cyclegan", UNI, 15), ("munit", UNI, 12), ("munit", MULTI, 20)]
+    return [cell(m, score, column=c, presentation=STRATEGIES) for m, c, score in scores]
+
+
+@pytest.fixture
+def curve(cell):
+    def make(points, **scores):
+        real = [
+            cell(
+                "real-target",
+                score,
+                row={"target_labels": images},
+                column=Column(name=str(images), position=images),
+                presentation=CURVE,
+            )
+            for images, score in points.items()
+        ]
+        return real + [cell(m.replace("_", "-"), s, presentation=CURVE) for m, s in scores.items()]
+
+    return make
+
+
+def texts(table):
+    return {
+        " | ".join(line.stubs): ["*" * cell.best + cell.text for cell in line.cells]
+        for block in table.blocks
+        for line in block.lines
+    }
+
+
+def printed(out, cells):
+    console = Console(file=io.StringIO(), width=80, color_system=None)
+    print_tables(console, out, cells)
+    return console.file.getvalue()
+
+
+def test_each_column_has_its_own_winner_and_the_shared_controls(strategies, exhibits, tmp_path):
+    ours, published = exhibits(strategies)
+    assert texts(ours) == {
+        "YOLO | uni | AP50": ["10.0", "*15.0", "12.0", "30.0"],
+        "YOLO | uni | gap closed": ["0%", "25%", "10%", "100%"],
+        "YOLO | multi | AP50": ["10.0", "·", "*20.0", "30.0"],
+        "YOLO | multi | gap closed": ["0%", "", "50%", "100%"],
+    }
+    assert not ours.published_in and published.published_in.startswith("Table 7 of Lin")
+    assert re.search(r"munit +12\.0 +\*20\.0", printed(tmp_path, strategies))
+
+
+def test_columns_stay_apart_in_records_csv_and_mlflow(strategies, tmp_path):
+    folder = RecordFolder(tmp_path)
+    for record in strategies:
+        folder.add(record)
+    write_results_csv(tmp_path, RecordFolder(tmp_path).cells)
+    lines = csv.DictReader((tmp_path / "results.csv").read_text().splitlines())
+    munit = [line for line in lines if (line["method"], line["metric"]) == ("munit", "ap50")]
+    assert [(line["variant"], line["value"]) for line in munit] == [
+        ("uni", "12.0"),
+        ("multi", "20.0"),
+    ]
+    for identity in (mlflow_run.slot_of, mlflow_run.run_name):
+        assert len(set(map(identity, strategies))) == len(strategies)
+
+
+def test_a_failure_is_told_once_with_its_columns(cell, exhibits):
+    failed = {"status": "failed", "reason": "nan", "presentation": STRATEGIES}
+    cells = [cell("darken", **failed), *(cell("munit", column=c, **failed) for c in (UNI, MULTI))]
+    failures = [note.text for note in exhibits(cells)[0].notes if note.tone == "failed"]
+    assert failures == ["for darken (seed 0); munit (uni, multi; seed 0): nan"]
+
+
+def test_each_cut_measures_the_gap_from_its_own_floor(cell, exhibits):
+    shared = {"protocol": "classifier", "presentation": Presentation(layout="columns", axis="Cut")}
+    cells = [cell("real-target", 100, **shared)]
+    for position, (name, floor) in enumerate({"90%": 80, "99%": 60}.items()):
+        column = Column(name=name, position=position)
+        cut = {"variant": "imbalanced", "anchor": "floor"}
+        cells += [
+            cell("real-target", floor, row=cut, column=column, **shared),
+            cell("label-cyclegan", 90, column=column, **shared),
+        ]
+    table = texts(exhibits(cells)[0])
+    assert table["90% | gap closed"] == ["0%", "50%", "100%"]
+    assert table["99% | gap closed"] == ["0%", "75%", "100%"]
+    assert table["99% | Minor-class acc."] == ["30.0", "*45.0", "50.0"]
+
+
+def test_confusion_is_the_share_of_each_true_class_over_seeds(cell, exhibits):
+    seeds = [[[4, 0, 0], [3, 1, 0], [0, 0, 0]], [[4, 0, 0], [0, 4, 0], [0, 0, 0]]]
+    cells = [
+        cell(
+            "munit",
+            50,
+            "classifier",
+            seed=seed,
+            data={"minor_classes": ["b"]},
+            confusion=Confusion(classes=list("abc"), counts=counts),
+        )
+        for seed, counts in enumerate(seeds)
+    ]
+    ((matrix,),) = (found.tables for found in exhibits(cells, TableSet))
+    assert texts(matrix) == {"a": ["100", "", ""], "b*": ["38", "62", ""], "c": ["", "", ""]}
+
+
+def test_rows_are_valued_on_the_curve_beside_their_labels(curve, exhibits, tmp_path):
+    cells = curve({100: 30, 25: 20, 400: 40}, source_only=10, munit=25, auggan=45)
+    assert texts(exhibits(cells)[0]) == {
+        "real-target, 25 images": ["20.0", "33%", "", "25"],
+        "real-target, 100 images": ["30.0", "67%", "", "100"],
+        "real-target, 400 images": ["40.0", "100%", "", "400"],
+        "source-only": ["10.0", "0%", "under 25", "0"],
+        "munit": ["*25.0", "50%", "about 50", "0"],
+        "auggan": ["*45.0", "117%", "over 400", "150"],
+    }
+    assert re.search(r"munit +\*25\.0 +50% +about 50 +0", printed(tmp_path, cells))
+
+
+@pytest.mark.parametrize("points", [{25: 20}, {25: 20, 100: 22}, {25: 30, 100: 20}])
+def test_a_curve_that_does_not_rise_values_nothing(curve, exhibits, points):
+    (table,) = exhibits(curve(points, munit=21))
+    assert texts(table)["munit"] == ["*21.0", "", "0"]
+    assert "No worth is shown" in table.notes[0].text
+
+
+def test_the_plot_takes_names_as_text_and_is_drawn_once(curve, cell, exhibits, tmp_path):
+    name = r"_$\nosuch$ <b>"
+    cells = [*curve({25: 20, 100: 30}), cell("munit", 25, row={"title": name}, presentation=CURVE)]
+    write_report(tmp_path, cells, [])
+    html = (tmp_path / "report/index.html").read_text()
+    svg = base64.b64decode(re.search(r'svg\+xml;base64,(.*?)"', html)[1])
+    assert name in ElementTree.fromstring(svg).itertext()
+    assert exhibits(cells, Plot)[0].svg is exhibits(cells, Plot)[0].svg
+
+
+def test_diversity_names_its_backbone_and_has_no_opinions_without_ratings(cell, exhibits):
+    cells = [cell("munit", 0.1234, "diversity"), cell("darken", None, "diversity", status="n/a")]
+    (table,) = exhibits(cells)
+    assert [heading.title for heading in table.headings] == ["LPIPS-VGG"]
+    assert texts(table) == {"munit": ["0.123"]}
+
+
+def test_columns_that_share_a_translator_show_it_once(translator, tmp_path):
+    records = [
+        translator(method, column=column, key=key, samples=[["x"]], presentation=STRATEGIES)
+        for method, keys in {"munit": "aa", "cyclegan": "bc"}.items()
+        for column, key in zip((UNI, MULTI), keys, strict=True)
+    ]
+    write_report(tmp_path, [], records)
+    pictures = re.search(
+        r'(?s)"pictures">.*?</table>', (tmp_path / "report/index.html").read_text()
+    )
+    labels = re.findall(r'"row">(.*?)<', pictures[0])
+    assert labels[1:-1] == ["cyclegan (uni)", "cyclegan (multi)", "munit"]
+
+
+def test_consumption_is_for_one_seed_and_column(cell, translator):
+    records = [
+        cell(
+            "auggan", 1, protocol, {"target_labels": n}, seed=seed, seconds=10 + 2 * seed, column=c
+        )
+        for protocol in ("yolo", "fcn")
+        for seed in (0, 1)
+        for c, n in ((UNI, 150), (MULTI, 20))
+    ]
+    records += [
+        translator("auggan", seed=seed, seconds=100 + 20 * seed, column=column)
+        for seed in (0, 1)
+        for column in (UNI, MULTI)
+    ]
+    (comparison,) = compare([*records, cell("munit", 1), cell("real-target", 1)])
+    table = texts(consumption_table(comparison))
+    assert table["auggan"] == ["no", "150 / 20", "masks", "none", "110 s", "22 s"]
+    assert table["munit"][2] == table["real-target"][2] == "none"
+
+
+def test_an_aid_that_not_all_methods_had_names_its_rows(cell):
+    cells = [cell("cyclegan", row={"aids": ["a"]}), cell("munit", row={"aids": ["a", "b"]})]
+    (comparison,) = compare([*cells, cell("darken")])
+    assert [f"{note.lead} {note.text}" for note in consumption_table(comparison).notes] == [
+        "Training aids for every method: a.",
+        "Training aids for munit: b.",
+    ]
