@@ -82,6 +82,7 @@ class AugmentedCycleGan(Gan):
     """
 
     title = "AugCGAN"
+    replayable = True
     style_size = STYLE_SIZE
     paper_schedule = Schedule(batch_size=32, length=50, unit="epochs")
 
@@ -158,7 +159,7 @@ class AugmentedCycleGan(Gan):
         mean, log_variance = self.code_encoder(step.source.images, step.outputs["fake_target"])
         if not self.settings.stochastic_codes:
             return l1(mean, drawn)
-        return nn.functional.gaussian_nll_loss(mean, drawn, log_variance.exp())
+        return (log_variance + (mean - drawn).square() / log_variance.exp()).mean() / 2
 
     def games(self, step: Step) -> list[tuple[str, Discriminator, Tensor]]:
         return [

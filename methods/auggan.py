@@ -49,6 +49,7 @@ class AugGan(CycleGan):
     """
 
     title = "AugGAN"
+    replayable = True
     labels = frozenset({"source", "target"})
     wants_masks = True
     to_target: TwoTaskGenerator

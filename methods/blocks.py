@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from methods.convolutions import Conv2d, DoublingConv2d
 from methods.interface import LayerAids
 from methods.norms import InstanceNorm, StyledNorm
 
@@ -109,7 +110,7 @@ class Layers:
         padding: int | None = None,
     ) -> nn.Conv2d:
         reflect = self.reflect_everywhere or (self.reflect and (reflect or layer.kernel == 7))
-        conv = nn.Conv2d(
+        conv = Conv2d(
             inputs,
             layer.width,
             layer.kernel,
@@ -183,7 +184,7 @@ class Layers:
             doubling = [nn.Upsample(scale_factor=2), conv]
         else:
             bias = self.bias_before_norm or not normed
-            transposed = nn.ConvTranspose2d(inputs, layer.width, 3, 2, 1, 1, bias=bias)
+            transposed = DoublingConv2d(inputs, layer.width, bias)
             self.initialise(transposed, normed=normed, last=False)
             doubling = [transposed]
         return Stack(*doubling, *self._norm(layer.width), self.activation())

@@ -30,6 +30,7 @@ class Cycada(CycleGan):
     """
 
     title = "CyCADA (pixel)"
+    replayable = True
     labels = frozenset({"source"})
 
     class Settings(CycleGan.Settings, JudgeSettings):

@@ -42,6 +42,7 @@ class CycleGan(Gan):
     """
 
     title = "CycleGAN"
+    replayable = True
 
     class Settings(Gan.Settings):
         blocks: Blocks = 9

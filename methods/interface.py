@@ -67,6 +67,9 @@ class Method(nn.Module):
     size_multiple: ClassVar[int] = 1  # the harness crops or pads both sides to a multiple of it
     # Faster, but only for networks that avoid `view` and torch's instance norm (see `norms`).
     channels_last: ClassVar[bool] = False
+    # On CUDA, record one step and replay it. That needs fixed shapes and no decision, state or
+    # randomness in Python, which a subclass may bring: so only a class's own value counts.
+    replayable: ClassVar[bool] = False
     paper_schedule: ClassVar[Schedule] = Schedule(batch_size=1, length=200, unit="epochs")
 
     class Settings(BaseModel):

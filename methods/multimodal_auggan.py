@@ -64,6 +64,7 @@ class MultimodalAugGan(Gan):
     """
 
     title = "Multimodal AugGAN"
+    replayable = True
     labels = frozenset({"source", "target"})
     style_size = STYLE_SIZE
     wants_masks = True

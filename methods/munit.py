@@ -79,6 +79,7 @@ class Munit(Gan):
     """
 
     title = "MUNIT"
+    replayable = True
     style_size = STYLE_SIZE
     paper_schedule = Schedule(batch_size=1, length=1_000_000, unit="steps")
 

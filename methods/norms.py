@@ -1,5 +1,7 @@
 """Normalisation layers, plain and steered by a style code."""
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -16,9 +18,12 @@ def instance_norm(maps: Tensor, scale: Tensor | None = None, shift: Tensor | Non
     # The same values; on a CPU this keeps the channels-last layout and is twice as fast.
     scales = [None] * len(maps) if scale is None else scale.float().unbind()
     shifts = [None] * len(maps) if shift is None else shift.float().unbind()
+    normalise = partial(functional.batch_norm, running_mean=None, running_var=None, training=True)
+    if len(maps) == 1:  # splitting and joining would each copy
+        return normalise(maps, weight=scales[0], bias=shifts[0])
     return torch.cat(
         [
-            functional.batch_norm(sample, None, None, weight, bias, training=True)
+            normalise(sample, weight=weight, bias=bias)
             for sample, weight, bias in zip(maps.split(1), scales, shifts, strict=True)
         ]
     )

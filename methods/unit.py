@@ -30,6 +30,7 @@ class Unit(Gan):
     """
 
     title = "UNIT"
+    replayable = True
     paper_schedule = Schedule(batch_size=1, length=500_000, unit="steps")
 
     class Settings(Gan.Settings):

@@ -29,4 +29,5 @@ class FasterRcnn(Detection[FasterRcnnSettings]):
             parts = vgg16_parts(download=settings.pretrained and fresh, freeze=settings.pretrained)
         else:
             parts = light_parts(settings.width)
-        return FasterRcnnDetector(parts, settings.anchor_sizes, settings.proposals)
+        classes = len(self.class_names)
+        return FasterRcnnDetector(parts, classes, settings.anchor_sizes, settings.proposals)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 from torchvision.models.detection.anchor_utils import AnchorGenerator
 from torchvision.models.detection.faster_rcnn import FasterRCNN, FastRCNNPredictor, TwoMLPHead
@@ -11,8 +10,16 @@ from torchvision.models.detection.image_list import ImageList
 from torchvision.ops import MultiScaleRoIAlign
 
 from bench.protocols.backbones import build_vgg16, conv_block, light_stem
-from bench.protocols.detection import LOWEST_CONFIDENCE, MOST_DETECTIONS, NMS_IOU, Detector
+from bench.protocols.detector import (
+    LOWEST_CONFIDENCE,
+    MOST_DETECTIONS,
+    NMS_IOU,
+    Detector,
+    Found,
+    Labelled,
+)
 from bench.protocols.frames import pad_to_multiple, standardize
+from bench.protocols.point_roi_align import PointRoIAlign
 
 ASPECT_RATIOS = (0.5, 1.0, 2.0)
 CANDIDATES_A_PROPOSAL = 6  # boxes that enter non-maximum suppression for each that may leave it
@@ -36,7 +43,7 @@ def light_parts(width: int) -> Parts:
         backbone=nn.Sequential(light_stem(width), *context),
         channels=channels,
         stride=8,
-        pooling=MultiScaleRoIAlign(["0"], output_size=4, sampling_ratio=1),
+        pooling=PointRoIAlign(side=4, stride=8),
         head=TwoMLPHead(channels * 4 * 4, 2 * channels),
         head_width=2 * channels,
         training_surplus=1,
@@ -59,7 +66,9 @@ def vgg16_parts(*, download: bool, freeze: bool) -> Parts:
 
 
 class FasterRcnnDetector(Detector):
-    def __init__(self, parts: Parts, anchor_sizes: tuple[int, ...], proposals: int) -> None:
+    def __init__(
+        self, parts: Parts, classes: int, anchor_sizes: tuple[int, ...], proposals: int
+    ) -> None:
         super().__init__()
         self.stride = parts.stride
         parts.backbone.out_channels = parts.channels  # type: ignore[assignment]
@@ -73,7 +82,7 @@ class FasterRcnnDetector(Detector):
             rpn_post_nms_top_n_test=proposals,
             box_roi_pool=parts.pooling,
             box_head=parts.head,
-            box_predictor=FastRCNNPredictor(parts.head_width, num_classes=2),
+            box_predictor=FastRCNNPredictor(parts.head_width, num_classes=classes + 1),
             box_batch_size_per_image=proposals,
             box_score_thresh=LOWEST_CONFIDENCE,
             box_nms_thresh=NMS_IOU,
@@ -87,15 +96,15 @@ class FasterRcnnDetector(Detector):
             lambda module, inputs, outputs: tuple(output.float() for output in outputs)
         )
 
-    def losses(self, images: Tensor, boxes: list[Tensor]) -> dict[str, Tensor]:
-        targets = [
-            {"boxes": each, "labels": each.new_ones(len(each), dtype=torch.long)} for each in boxes
-        ]
-        losses = self._run(images, targets)[1]
+    def losses(self, images: Tensor, targets: list[Labelled]) -> dict[str, Tensor]:
+        # torchvision's label 0 is the background.
+        labelled = [{"boxes": boxes, "labels": classes + 1} for boxes, classes in targets]
+        losses = self._run(images, labelled)[1]
         return {name.removeprefix("loss_"): loss for name, loss in losses.items()}
 
-    def detect(self, images: Tensor) -> list[tuple[Tensor, Tensor]]:
-        return [(found["boxes"], found["scores"]) for found in self._run(images, None)[0]]
+    def detect(self, images: Tensor) -> list[Found]:
+        found = self._run(images, None)[0]
+        return [Found(each["boxes"], each["labels"] - 1, each["scores"]) for each in found]
 
     def _run(self, images: Tensor, targets: list[dict[str, Tensor]] | None) -> tuple[Any, Any]:
         """Its own forward pass would resize each image and lose the channels-last layout."""

@@ -5,6 +5,7 @@ Upsampling is fixed and bilinear, and the three streams are trained at once.
 
 from collections.abc import Sequence
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -62,4 +63,12 @@ def _as_convolution(linear: nn.Linear, side: int) -> nn.Conv2d:
 
 
 def _upsample(scores: Tensor, factor: int) -> Tensor:
-    return F.interpolate(scores, scale_factor=factor, mode="bilinear")
+    """Bilinear, as two matrix products: `interpolate` is several times slower to differentiate."""
+    down, across = (
+        F.interpolate(
+            torch.eye(side, device=scores.device)[None], scale_factor=factor, mode="linear"
+        )[0]
+        for side in scores.shape[-2:]
+    )
+    with torch.autocast(scores.device.type, enabled=False):
+        return down.T @ (scores @ across)

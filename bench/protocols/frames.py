@@ -11,12 +11,13 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from bench.seeding import batch_indices, derive_seed
+from bench.transfer import to_device
 from bench_datasets.samples import VOID
 
 Pixels = NDArray[np.uint8]  # N x H x W x 3
+Boxes = NDArray[np.float32]  # M x 4 corners
 
-IMAGENET_MEAN = (0.485, 0.456, 0.406)
-IMAGENET_STD = (0.229, 0.224, 0.225)
+IMAGENET_MEAN_AND_STD = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
 
 
 def device_of(network: nn.Module) -> torch.device:
@@ -25,12 +26,11 @@ def device_of(network: nn.Module) -> torch.device:
 
 def to_images(pixels: Pixels, indices: Iterable[int], device: torch.device) -> Tensor:
     """N x 3 x H x W floats in [0, 1], channels last."""
-    chosen = torch.from_numpy(np.asarray(pixels[list(indices)]))
-    return chosen.to(device).permute(0, 3, 1, 2).float().div_(255)
+    return to_device(pixels[list(indices)], device).permute(0, 3, 1, 2).float().div_(255)
 
 
 def standardize(images: Tensor) -> Tensor:
-    mean, std = images.new_tensor([IMAGENET_MEAN, IMAGENET_STD])[..., None, None]
+    mean, std = to_device(IMAGENET_MEAN_AND_STD, images.device)[..., None, None]
     return (images - mean) / std
 
 
@@ -40,7 +40,7 @@ def pad_to_multiple(images: Tensor, multiple: int) -> Tensor:
     return F.pad(images, (0, right, 0, below)) if below or right else images
 
 
-def large_enough(boxes: NDArray[np.float32], min_side: float) -> NDArray[np.bool_]:
+def large_enough(boxes: Boxes, min_side: float) -> NDArray[np.bool_]:
     # The allowance keeps a box of exactly that size from flickering with rounding.
     return (boxes[:, 2:] - boxes[:, :2]).min(axis=1) >= min_side - 1e-3
 
@@ -74,14 +74,15 @@ class Views:
         return images.contiguous(memory_format=torch.channels_last)
 
     def label_maps(self, maps: NDArray[np.uint8], device: torch.device) -> Tensor:
-        chosen = torch.from_numpy(np.asarray(maps[self.indices])).to(device)
+        chosen = to_device(maps[self.indices], device)
         return self._warp(chosen[:, None].float(), "nearest", outside=VOID)[:, 0].long()
 
-    def boxes(self, slot: int, boxes: Tensor, size: tuple[int, int]) -> Tensor:
+    def boxes(self, slot: int, boxes: Boxes, size: tuple[int, int]) -> Boxes:
         """The boxes of the batch's frame `slot` as they are seen, cut off at the frame's edge."""
-        half = torch.tensor(size) / 2
-        corners = (boxes.view(-1, 2, 2) / half - 1) * self.scale[slot] + self.shift[slot]
-        return ((corners.clamp(-1, 1) + 1) * half).sort(dim=1).values.view(-1, 4)
+        half = np.array(size, np.float32) / 2
+        scale, shift = self.scale[slot].numpy(), self.shift[slot].numpy()
+        corners = (boxes.reshape(-1, 2, 2) / half - 1) * scale + shift
+        return np.sort((corners.clip(-1, 1) + 1) * half, axis=1).reshape(-1, 4)
 
     def _warp(self, planes: Tensor, mode: str, outside: float) -> Tensor:
         """Changes `planes` in place where it can."""
@@ -90,10 +91,15 @@ class Views:
                 if mirrored:
                     plane.copy_(plane.flip(-1))
             return planes
-        inverse = torch.cat(
-            [torch.diag_embed(1 / self.scale), (-self.shift / self.scale)[..., None]], dim=2
+        # The axes are independent, so this grid costs a fraction of `affine_grid`'s.
+        x, y = (
+            to_device(self._origins(axis, length), planes.device)
+            for axis, length in enumerate(reversed(planes.shape[-2:]))
         )
-        # In bfloat16 the grid would miss by whole pixels.
-        with torch.autocast(planes.device.type, enabled=False):
-            grid = F.affine_grid(inverse.to(planes.device), list(planes.shape), align_corners=False)
-            return F.grid_sample(planes - outside, grid, mode, align_corners=False) + outside
+        grid = torch.stack(torch.broadcast_tensors(x[:, None, :], y[:, :, None]), dim=3)
+        return F.grid_sample(planes.sub_(outside), grid, mode, align_corners=False).add_(outside)
+
+    def _origins(self, axis: int, length: int) -> Tensor:
+        """N x `length`: where in its frame each column or row of a view comes from."""
+        centres = (2 * torch.arange(length) + 1) / length - 1
+        return (centres - self.shift[:, axis, None]) / self.scale[:, axis, None]

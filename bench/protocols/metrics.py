@@ -7,51 +7,11 @@ every row of a table is averaged over the same ones.
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import torch
 from torch import Tensor
 from torchmetrics.classification import MulticlassConfusionMatrix
-from torchmetrics.detection import MeanAveragePrecision
 
 from bench.protocols.protocol import NothingToScoreError, Scores
 from bench_datasets.samples import VOID
-
-COCO_RECALL_POINTS = 101
-
-
-class Truth(NamedTuple):
-    boxes: Tensor  # M x 4 corners
-    ignored: Tensor  # M
-
-
-def detection_scores(
-    found: Sequence[tuple[Tensor, Tensor]], truths: Sequence[Truth], recall_points: int
-) -> Scores:
-    """Single-class AP from each image's (boxes, confidences). `map` is always by COCO's rule."""
-    if all(truth.ignored.all() for truth in truths):
-        raise NothingToScoreError("every box is ignored or too small, or there is none")
-    predictions = [
-        {"boxes": boxes, "scores": confidences, "labels": torch.zeros(len(boxes), dtype=torch.long)}
-        for boxes, confidences in found
-    ]
-    targets = [
-        {"boxes": boxes, "iscrowd": ignored.long(), "labels": torch.zeros_like(ignored).long()}
-        for boxes, ignored in truths
-    ]
-    results = {}
-    for points in {recall_points, COCO_RECALL_POINTS}:
-        # The default thresholds are rounded to float32, where a recall of 1/10 falls short of 0.1.
-        metric = MeanAveragePrecision(
-            iou_thresholds=[percent / 100 for percent in range(50, 100, 5)],
-            rec_thresholds=[point / (points - 1) for point in range(points)],
-            backend="faster_coco_eval",
-        )
-        metric.update(predictions, targets)
-        results[points] = metric.compute()
-    metrics = {
-        "ap50": 100 * results[recall_points]["map_50"].item(),
-        "map": 100 * results[COCO_RECALL_POINTS]["map"].item(),
-    }
-    return {"metrics": metrics, "per_class": {}}
 
 
 def segmentation_scores(pairs: Iterable[tuple[Tensor, Tensor]], classes: Sequence[str]) -> Scores:

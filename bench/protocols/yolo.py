@@ -23,4 +23,4 @@ class Yolo(Detection[YoloSettings]):
     def build_network(self, *, fresh: bool) -> nn.Module:
         from bench.protocols.yolo_network import YoloDetector
 
-        return YoloDetector(self.settings.network)
+        return YoloDetector(self.settings.network, len(self.class_names))

@@ -13,9 +13,16 @@ import torch
 import yaml
 from PIL import Image
 from torch import Tensor
-from torchvision.ops import box_convert, clip_boxes_to_image, nms
+from torchvision.ops import batched_nms, box_convert, clip_boxes_to_image
 
-from bench.protocols.detection import LOWEST_CONFIDENCE, MOST_DETECTIONS, NMS_IOU, Detector
+from bench.protocols.detector import (
+    LOWEST_CONFIDENCE,
+    MOST_DETECTIONS,
+    NMS_IOU,
+    Detector,
+    Found,
+    Labelled,
+)
 from bench.protocols.frames import pad_to_multiple
 
 
@@ -43,31 +50,34 @@ COARSEST_STRIDE = 32
 
 
 class YoloDetector(Detector):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, classes: int) -> None:
         super().__init__()
         family, scale = name[:-1], name[-1]
         # Given a bare name, Ultralytics would prefer a file of that name in the working directory.
         file = ROOT / "cfg" / "models" / family.removeprefix("yolo") / f"{family}.yaml"
-        layout = yaml.safe_load(file.read_bytes()) | {"scale": scale, "nc": 1}
+        layout = yaml.safe_load(file.read_bytes()) | {"scale": scale, "nc": classes}
         self.yolo = DetectionModel(layout, verbose=False)
         self.yolo.args = get_cfg()
 
-    def losses(self, images: Tensor, boxes: list[Tensor]) -> dict[str, Tensor]:
+    def losses(self, images: Tensor, targets: list[Labelled]) -> dict[str, Tensor]:
         padded = pad_to_multiple(images, COARSEST_STRIDE)
         outputs = self._raw_outputs(padded)
         height, width = padded.shape[-2:]
-        corners = torch.cat(boxes) / images.new_tensor([width, height, width, height])
+        boxes, classes = zip(*targets, strict=True)
+        corners = torch.cat(boxes)
+        corners[:, 0::2] /= width
+        corners[:, 1::2] /= height
         owners = torch.cat([each.new_full((len(each),), i) for i, each in enumerate(boxes)])
         labels = {
             "batch_idx": owners,
-            "cls": torch.zeros_like(owners),
+            "cls": torch.cat(classes).float(),
             "bboxes": box_convert(corners, "xyxy", "cxcywh"),
         }
         with torch.autocast(images.device.type, enabled=False):
             terms, _ = self.yolo.loss(labels, outputs)
         return dict(zip(("box", "class", "distribution"), terms / len(images), strict=True))
 
-    def detect(self, images: Tensor) -> list[tuple[Tensor, Tensor]]:
+    def detect(self, images: Tensor) -> list[Found]:
         head = self.yolo.model[-1]
         head.training = True  # this flag alone: the head would otherwise decode boxes in bfloat16
         outputs = self._raw_outputs(pad_to_multiple(images, COARSEST_STRIDE))
@@ -77,7 +87,7 @@ class YoloDetector(Detector):
             distances = head.dfl(outputs["boxes"]).transpose(1, 2)
             corners = dist2bbox(distances, centres, xywh=False) * strides
         corners = clip_boxes_to_image(corners, images.shape[-2:])
-        return list(map(_suppress_overlaps, corners, outputs["scores"][:, 0].sigmoid()))
+        return list(map(_suppress_overlaps, corners, outputs["scores"].sigmoid()))
 
     def _raw_outputs(self, images: Tensor) -> dict[str, Any]:
         outputs = self.yolo(images)
@@ -89,8 +99,9 @@ class YoloDetector(Detector):
         }
 
 
-def _suppress_overlaps(boxes: Tensor, confidences: Tensor) -> tuple[Tensor, Tensor]:
-    likely = confidences > LOWEST_CONFIDENCE
-    boxes, confidences = boxes[likely], confidences[likely]
-    kept = nms(boxes, confidences, NMS_IOU)[:MOST_DETECTIONS]
-    return boxes[kept], confidences[kept]
+def _suppress_overlaps(boxes: Tensor, confidences: Tensor) -> Found:
+    """`confidences` is classes x boxes."""
+    classes, likely = torch.where(confidences > LOWEST_CONFIDENCE)
+    boxes, confidences = boxes[likely], confidences[classes, likely]
+    kept = batched_nms(boxes, confidences, classes, NMS_IOU)[:MOST_DETECTIONS]
+    return Found(boxes[kept], classes[kept], confidences[kept])

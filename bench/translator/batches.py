@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from bench.seeding import batch_indices, derive_seed
+from bench.transfer import to_device
 from bench_datasets.image_set import ImageSet
 from bench_datasets.samples import VOID, Batch, Size
 
 
 def to_floats(pixels: NDArray[np.uint8], device: str) -> Tensor:
     """N x H x W x 3 bytes as N x 3 x H x W in [-1, 1], laid out channels-last."""
-    return torch.tensor(pixels, device=device).permute(0, 3, 1, 2).float() / 127.5 - 1
+    return to_device(pixels, device).permute(0, 3, 1, 2).float() / 127.5 - 1
 
 
 def to_pixels(images: Tensor) -> NDArray[np.uint8]:
@@ -77,7 +78,7 @@ class Sampler:
             pixels[slot] = self.images.images[window][:, ::direction]
             if self.labelled is not None and frame in self.labelled:
                 maps[slot] = self.images.label_maps[window][:, ::direction]
-        labels = None if self.labelled is None else torch.from_numpy(maps).to(self.device).long()
+        labels = None if self.labelled is None else to_device(maps, self.device).long()
         names = tuple(self.images.names[frame] for frame in frames)
         images = to_floats(pixels, self.device).contiguous(memory_format=self.layout)
         return Batch(images, labels, names)

@@ -8,6 +8,7 @@ from torch import nn
 from bench.loop import Stateful
 from bench.translator.batches import Sampler
 from bench.translator.pool import ImagePool
+from bench.translator.replay import Learn, Replay
 from bench.work import Runtime
 from methods import Losses, Method, Phase, Step, Update
 
@@ -19,12 +20,23 @@ class Updater:
         self.update, self.runtime = update, runtime
         self.weights = [weight for weight in update.parameters() if weight.requires_grad]
         adam, pool = update.optimiser, update.pool
+        self.rate = torch.zeros((), device=runtime.device)  # a replayed step cannot see a new float
         self.optimiser = torch.optim.Adam(
-            self.weights, adam.learning_rate, adam.betas, weight_decay=adam.weight_decay, fused=True
+            self.weights,
+            self.rate,
+            adam.betas,
+            weight_decay=adam.weight_decay,
+            fused=True,
+            capturable=runtime.device == "cuda",
         )
-        self.pools = {name: ImagePool(pool.size) for name in pool.outputs} if pool else {}
+        self.pools = {n: ImagePool(pool.size, runtime.device) for n in pool.outputs} if pool else {}
 
-    def run(self, step: Step, share_done: float) -> Losses:
+    def set_rate(self, share_done: float) -> None:
+        adam = self.update.optimiser
+        self.rate.fill_(adam.learning_rate * adam.decay(share_done))
+        self.optimiser.param_groups[0]["lr"] = self.rate  # a checkpoint brings a copy
+
+    def run(self, step: Step) -> Losses:
         adam = self.update.optimiser
         if self.update.role == "discriminator":
             outputs = {name: output.detach() for name, output in step.outputs.items()}
@@ -36,7 +48,6 @@ class Updater:
         torch.stack([loss.float() for loss in losses.values()]).sum().backward(inputs=self.weights)
         if adam.clip_norm is not None:
             nn.utils.clip_grad_norm_(self.weights, adam.clip_norm, foreach=True)
-        self.optimiser.param_groups[0]["lr"] = adam.learning_rate * adam.decay(share_done)
         self.optimiser.step()
         self.optimiser.zero_grad()
         return losses
@@ -55,6 +66,7 @@ class PhaseTrainer:
         self.steps = schedule[0] if phase.steps is None else phase.steps
         self.batch_size = phase.batch_size or schedule[1]
         self.updaters = [Updater(update, runtime) for update in phase.updates]
+        self.learn: Learn = self._learn
 
     def state(self) -> list[Stateful]:
         pools = [pool for updater in self.updaters for pool in updater.pools.values()]
@@ -67,6 +79,8 @@ class PhaseTrainer:
         for update in self.phase.updates:
             for network in update.networks:
                 network.train()
+        if self.runtime.device == "cuda" and vars(type(method)).get("replayable"):
+            self.learn = Replay(self._learn)
 
     def _draw(self, step: int, labelled_only: bool) -> Step:
         stream = f"{self.phase.name} {labelled_only}"
@@ -76,17 +90,24 @@ class PhaseTrainer:
         return Step(source, target)
 
     def take_step(self, step: int) -> Losses:
+        for updater in self.updaters:
+            updater.set_rate(step / self.steps)
+        kinds = {updater.update.role == "judge" for updater in self.updaters}
+        return self.learn({labelled: self._draw(step, labelled) for labelled in sorted(kinds)})
+
+    def _learn(self, drawn: dict[bool, Step]) -> Losses:
+        """`drawn[True]` holds the judges' batches, and `drawn[False]` those of all others."""
         shared: Step | None = None
         losses: Losses = {}
         for updater in self.updaters:
             if updater.update.role == "judge":
-                losses |= updater.run(self._draw(step, labelled_only=True), step / self.steps)
+                losses |= updater.run(drawn[True])
                 continue
             if shared is None:
-                shared = self._draw(step, labelled_only=False)
+                shared = drawn[False]
                 if self.phase.generate:
                     with self.runtime.autocast():
                         shared = replace(shared, outputs=self.phase.generate(shared))
-            losses |= updater.run(shared, step / self.steps)
+            losses |= updater.run(shared)
         prefix = "" if self.is_main else f"{self.phase.name}/"
-        return {prefix + name: loss for name, loss in losses.items()}
+        return {prefix + name: loss.detach().float() for name, loss in losses.items()}

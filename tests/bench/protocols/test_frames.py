@@ -19,7 +19,7 @@ def test_images_maps_and_boxes_move_together(step, jitter):
     pixels = np.repeat(255 * maps[..., None], 3, axis=3)
     views = Views.draw(np.arange(1), 1, jitter, 0, step)
     with Runtime(precision="bfloat16").autocast():
-        box = views.boxes(0, torch.tensor([[101.0, 14, 190, 30]]), (400, 48))
+        box = torch.from_numpy(views.boxes(0, np.float32([[101, 14, 190, 30]]), (400, 48)))
         shown = (views.label_maps(maps, "cpu") == 1, views.images(pixels, "cpu")[:, 0] > 0.6)
     for mask in shown:
         outline = masks_to_boxes(mask) + torch.tensor([0, 0, 1, 1])

@@ -7,9 +7,10 @@ import torchvision
 from pydantic import ValidationError
 
 from bench.protocols import load_protocol
-from bench.protocols.detection import Detector
-from bench.protocols.fcn_network import light_fcn8s, vgg16_fcn8s
+from bench.protocols.detector import Detector, Found
+from bench.protocols.fcn_network import _upsample, light_fcn8s, vgg16_fcn8s
 from bench.protocols.fit import initial_network
+from bench.protocols.point_roi_align import PointRoIAlign
 from bench.work import Runtime
 from bench_datasets.image_set import ImageSet
 
@@ -23,7 +24,7 @@ def test_boxes_are_decoded_in_float32_and_stay_inside_the_image(lab, name):
         for branch in (*network.yolo.model[-1].cv2, *network.yolo.model[-1].cv3):
             torch.nn.init.normal_(branch[-1].bias, mean=3)
     with torch.no_grad(), Runtime(precision="bfloat16").autocast():
-        [(boxes, confidences)] = network.detect(torch.rand(1, 3, 40, 601))
+        [(boxes, _, confidences)] = network.detect(torch.rand(1, 3, 40, 601))
     assert boxes.dtype == confidences.dtype == torch.float32
     assert not torch.equal(boxes[:, :2], boxes[:, :2].bfloat16().float())
     assert (boxes <= torch.tensor([601, 40, 601, 40])).all()
@@ -44,12 +45,13 @@ class Recorder(Detector):
         self.unused = torch.nn.Parameter(torch.zeros(1))
         self.boxes = torch.tensor(boxes, dtype=torch.float32)
 
-    def losses(self, images, boxes):
-        self.targets = boxes
+    def losses(self, images, targets):
+        self.targets = [each.boxes for each in targets]
         return {}
 
     def detect(self, images):
-        return [(self.boxes, torch.linspace(0.9, 0.1, len(self.boxes)))] * len(images)
+        classes = torch.zeros(len(self.boxes), dtype=torch.long)
+        return [Found(self.boxes, classes, torch.linspace(0.9, 0.1, len(classes)))] * len(images)
 
 
 def test_small_and_ignored_boxes_are_no_targets_and_no_errors(lab):
@@ -68,6 +70,40 @@ def test_small_and_ignored_boxes_are_no_targets_and_no_errors(lab):
     recorder = Recorder([])
     protocol.objective(recorder, scenes, np.arange(1), 0)(scenes.images, 0)
     assert [each.tolist() for each in recorder.targets] == [[counted]] * 2
+
+
+@pytest.mark.parametrize("name", ["yolo", "faster-rcnn"])
+def test_detectors_can_keep_the_classes_apart(lab, name):
+    job, scenes = lab.job(name, classes="all", steps=1), lab.scenes()
+    scores = lab.score(job, lab.fit(job, scenes), scenes)
+    assert list(scores["per_class"]["ap50"]) == ["red", "blue"]
+
+
+def assert_same_values_and_gradients(actual, expected, inputs):
+    torch.testing.assert_close(actual, expected)
+    gradient = torch.randn_like(expected)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(output, inputs, gradient) for output in (actual, expected))
+    )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_point_pooling_is_torchvisions_roi_align(seed):
+    torch.manual_seed(seed)
+    maps = torch.randn(3, 5, 6, 9, requires_grad=True)
+    corners = (torch.rand(12, 2, 2) * torch.tensor([72, 48])).sort(dim=1).values.flatten(1)
+    corners[0] = torch.tensor([0, 0, 72, 48])
+    corners[:, :2].clamp_(max=torch.tensor([64, 40]))  # a box counts as one cell wide at least
+    boxes = list(corners.split([7, 0, 5]))
+    expected = torchvision.ops.roi_align(maps, boxes, 4, spatial_scale=1 / 8, sampling_ratio=1)
+    assert_same_values_and_gradients(PointRoIAlign(4, 8)({"0": maps}, boxes, None), expected, maps)
+
+
+@pytest.mark.parametrize("factor", [2, 8])
+def test_the_fcn_upsamples_bilinearly(factor):
+    scores = torch.randn(2, 3, 4, 5, requires_grad=True)
+    expected = torch.nn.functional.interpolate(scores, scale_factor=factor, mode="bilinear")
+    assert_same_values_and_gradients(_upsample(scores, factor), expected, scores)
 
 
 def test_the_fcn_sums_scores_from_three_strides():
