@@ -1,6 +1,7 @@
 """The `bench` command. It imports little, so that `--help` answers at once."""
 
 import argparse
+import errno
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -73,7 +74,15 @@ def _add_training_options(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="change one setting, such as translator.steps=2000",
     )
-    add("--dry-run", action="store_true", help="list what would run and what is stored")
+    add(
+        "--download",
+        dest="set",
+        action="append_const",
+        const="download=true",
+        help="fetch mnist, usps or svhn into its --data folder, if it is not there yet",
+    )
+    add("--dry-run", action="store_true", help="list what would run, and estimate hours and disk")
+    add("--no-estimate", action="store_true", help="with --dry-run: only list, and time nothing")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -143,16 +152,23 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = build_parser().parse_args(arguments)
+    try:
+        return _carry_out(options)
+    except KeyboardInterrupt:
+        print("\nStopped. The same command goes on from here.", file=sys.stderr)
+        return INTERRUPTED
 
-    from bench.errors import UsageError
+
+def _carry_out(options: argparse.Namespace) -> int:
+    from bench.errors import UsageError, disk_full
     from bench_datasets.dataset import DataError
     from reports.record_folder import RecordError
 
     try:
         return pkgutil.resolve_name(options.command)(options)
     except (UsageError, DataError, RecordError, OSError) as error:
-        print(f"bench: {error}", file=sys.stderr)
+        message = str(error)
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            message = disk_full(error.filename or "the output folder")
+        print(f"bench: {message}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
-        print("\nStopped. The same command goes on from here.", file=sys.stderr)
-        return INTERRUPTED

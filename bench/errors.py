@@ -20,3 +20,10 @@ def unknown(kind: str, name: str, known: Collection[str]) -> str:
 def require_known(kind: str, name: str, known: Collection[str]) -> None:
     if name not in known:
         raise UsageError(f"{unknown(kind, name, known)} (there are: {', '.join(known)})")
+
+
+def disk_full(place: object) -> str:
+    return (
+        f"the disk is full at {place}. Nothing is lost: free some space (`bench clean DIR` may "
+        "help), and the same command goes on from here"
+    )

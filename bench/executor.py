@@ -1,112 +1,62 @@
-"""Runs stages on local worker processes, each as soon as its inputs are stored."""
+"""An executor keeps workers in numbered slots and carries their messages. It decides nothing."""
 
-import multiprocessing
+import pickle
 from collections.abc import Sequence
-from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Protocol
 
-from bench.stage import Failure, Stage
-from bench.store import Store
+from bench.messages import Died, Message, Order, Setup
+from bench.plugins import load_plugins
 from bench.work import Runtime
-from bench.worker import Order, serve
+from bench.worker_process import WorkerProcess
 
 
-class Observer(Protocol):
-    def advanced(self, stage: Stage, share_done: float) -> None: ...
+class Executor(Protocol):
+    runtime: Runtime
+    workers: int
 
-    def ended(self, stage: Stage, failure: Failure | None) -> None: ...
+    def start(self, slot: int) -> None:
+        """The new worker says `Ready` when it can take an order."""
+
+    def send(self, slot: int, order: Order) -> None: ...
+
+    def listen(self) -> list[tuple[int, Message]]:
+        """Wait for messages, and return them with their slots."""
+
+    def stop(self, slot: int) -> None: ...
 
 
-class _Worker:
-    def __init__(self, runtime: Runtime, plugins: Sequence[Path], slot: int) -> None:
-        # A forked child hangs in torch's thread pool, and cannot use CUDA.
-        context = multiprocessing.get_context("spawn")
-        self.connection, theirs = context.Pipe()
-        self.process = context.Process(target=serve, args=(theirs, runtime, plugins, slot))
-        self.process.start()
-        theirs.close()
-        self.stage: Stage | None = None
-
-    def begin(self, stage: Stage, store: Store) -> None:
-        self.stage = stage
-        arguments = {
-            name: store.folder(value) if isinstance(value, Stage) else value
-            for name, value in stage.arguments.items()
-        }
-        with suppress(ConnectionError):  # `receive` reports a worker that has died
-            self.connection.send(Order(stage.function, arguments, store.folder(stage), stage.code))
-
-    def receive(self) -> float | Failure | None:
-        """The share done, or at the stage's end its failure, if any."""
-        try:
-            return self.connection.recv()
-        except (EOFError, ConnectionError):
-            self.process.join()
-            code = self.process.exitcode
-            advice = ": if memory ran out, use fewer --workers" if code == -9 else ""
-            return Failure(f"its worker process died with exit code {code}{advice}")
-
-    def stop(self) -> None:
-        self.process.kill()
-        self.process.join()
-        self.connection.close()
+def unpack(received: bytes | str) -> Message:
+    return pickle.loads(received) if isinstance(received, bytes) else Died(received)
 
 
 class LocalExecutor:
-    def __init__(
-        self, store: Store, runtime: Runtime, plugins: Sequence[Path], workers: int
-    ) -> None:
-        self._store = store
-        self._runtime = runtime
-        self._plugins = plugins
-        self._slots = range(workers)
-        self._workers: dict[int, _Worker] = {}
-        self._waiting: list[Stage] = []
-        self._unfinished: set[Stage] = set()
+    def __init__(self, runtime: Runtime, plugins: Sequence[Path], workers: int) -> None:
+        self.runtime = runtime
+        self.workers = workers
+        self._prepare = partial(_load, plugins)
+        self._processes: dict[int, WorkerProcess] = {}
 
-    def run(self, stages: Sequence[Stage], observer: Observer) -> None:
-        """A failure ends the stages that depend on it, and no others."""
-        self._waiting, self._unfinished = list(stages), set(stages)
-        try:
-            while self._unfinished:
-                self._start_ready(observer)
-                busy = [(w, w.stage) for w in self._workers.values() if w.stage is not None]
-                heard = wait([worker.connection for worker, _ in busy])
-                for worker, stage in busy:
-                    if worker.connection not in heard:
-                        continue
-                    message = worker.receive()
-                    if isinstance(message, float):
-                        observer.advanced(stage, message)
-                    else:
-                        worker.stage = None
-                        self._end(stage, message, observer)
-        finally:
-            for worker in self._workers.values():
-                worker.stop()
+    def start(self, slot: int) -> None:
+        self._processes[slot] = WorkerProcess()
+        self._processes[slot].send(pickle.dumps(Setup(self.runtime, slot, self._prepare)))
 
-    def _start_ready(self, observer: Observer) -> None:
-        ready = (s for s in list(self._waiting) if self._unfinished.isdisjoint(s.inputs))
-        for slot in self._slots:
-            worker = self._workers.get(slot)
-            if worker is not None and worker.stage is not None:
-                continue
-            if (stage := next(ready, None)) is None:
-                return
-            if worker is None or not worker.process.is_alive():
-                worker = self._workers[slot] = _Worker(self._runtime, self._plugins, slot)
-            self._waiting.remove(stage)
-            worker.begin(stage, self._store)
-            observer.advanced(stage, 0.0)
+    def send(self, slot: int, order: Order) -> None:
+        self._processes[slot].send(pickle.dumps(order))
 
-    def _end(self, stage: Stage, failure: Failure | None, observer: Observer) -> None:
-        self._unfinished.remove(stage)
-        observer.ended(stage, failure)
-        while failure and (orphan := next((s for s in self._waiting if stage in s.inputs), None)):
-            self._waiting.remove(orphan)
-            self._end(orphan, failure, observer)
-        for used in stage.inputs:
-            if used.transient and not any(used in other.inputs for other in self._unfinished):
-                self._store.remove(used)
+    def listen(self) -> list[tuple[int, Message]]:
+        heard = wait([process.connection for process in self._processes.values()])
+        return [
+            (slot, unpack(process.receive()))
+            for slot, process in self._processes.items()
+            if process.connection in heard
+        ]
+
+    def stop(self, slot: int) -> None:
+        self._processes.pop(slot).stop()
+
+
+def _load(plugins: Sequence[Path]) -> None:
+    load_plugins(plugins)

@@ -2,8 +2,7 @@
 
 import math
 import time
-from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 import torch
@@ -13,6 +12,7 @@ from bench.seeding import seed_generators
 from bench.work import Work
 
 CHECKPOINT_SECONDS = 45.0
+CHECKPOINT_FILE, HALF_WRITTEN_CHECKPOINT = "checkpoint.pt", "checkpoint.tmp"
 CURVE_POINTS = 100
 LONGEST_WINDOW = 50
 
@@ -35,45 +35,49 @@ def run_steps(
     take_step: Callable[[int], Mapping[str, Tensor]],
     state: Mapping[str, Stateful],
     seed: int,
+    phase_starts: Sequence[int] = (),
 ) -> Curves:
     """Call `take_step(0 .. steps - 1)`, going on from a checkpoint if one is there.
 
     `state` must hold everything that a step changes. Randomness is seeded anew before each step.
     Losses are read once a window, so that a GPU is not made to wait at every step.
+    The checkpoint stays until the stage is stored, which may yet be interrupted.
     """
-    checkpoint = work.folder / "checkpoint.pt"
+    checkpoint = work.folder / CHECKPOINT_FILE
     first = 0
     curves: Curves = {}
+    recent: dict[str, list[Tensor]] = {}
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location="cpu")
         first, curves = saved["step"], saved["curves"]
+        for name, losses in saved["recent"].items():
+            recent[name] = [loss.to(work.runtime.device) for loss in losses]
         for name, part in state.items():
             part.load_state_dict(saved["state"][name])
 
     window = min(LONGEST_WINDOW, math.ceil(steps / CURVE_POINTS))
-    recent: dict[str, list[Tensor]] = defaultdict(list)
     saved_at = time.monotonic()
-    for step in range(first, steps):
+    for step in work.choose_steps(range(first, steps), phase_starts):
         seed_generators(seed, "step", step)
         for name, loss in take_step(step).items():
-            recent[name].append(loss.detach())
+            recent.setdefault(name, []).append(loss.detach())
         done = step + 1
-        if done % window and done < steps:
-            continue
-        for name, losses in recent.items():
-            mean = torch.stack(losses).float().mean().item()
-            if not math.isfinite(mean):
-                raise DivergedError(f"diverged: the loss '{name}' was {mean} by step {done}")
-            curves.setdefault(name, []).append((done, mean))
-        recent.clear()
+        if done % window == 0 or done == steps:
+            for name, losses in recent.items():
+                mean = torch.stack(losses).float().mean().item()
+                if not math.isfinite(mean):
+                    raise DivergedError(f"diverged: the loss '{name}' was {mean} by step {done}")
+                curves.setdefault(name, []).append((done, mean))
+            recent.clear()
         work.progress(done / steps)
         if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
             parts = {name: part.state_dict() for name, part in state.items()}
-            unfinished = checkpoint.with_suffix(".tmp")
-            torch.save({"step": done, "curves": curves, "state": parts}, unfinished)
+            unfinished = work.folder / HALF_WRITTEN_CHECKPOINT
+            torch.save(
+                {"step": done, "curves": curves, "recent": recent, "state": parts}, unfinished
+            )
             unfinished.replace(checkpoint)
             saved_at = time.monotonic()
-    checkpoint.unlink(missing_ok=True)
     return {
         name: points[:: -math.ceil(len(points) / CURVE_POINTS)][::-1]
         for name, points in curves.items()

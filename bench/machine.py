@@ -1,6 +1,5 @@
 """What this machine offers, and the note of it that goes into every result."""
 
-import os
 import platform
 import subprocess
 from collections.abc import Callable
@@ -9,9 +8,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import psutil
 import torch
 
+from bench.cores import usable_cores, usable_memory
 from bench.errors import UsageError
 from bench.work import Runtime
 from reports.records import Origin
@@ -28,7 +27,7 @@ def choose_runtime(device: Any, precision: Any, threads: int) -> Runtime:
         "cpu": lambda: True,
     }
     if device == "auto":
-        device = "cuda" if available["cuda"]() else "cpu"
+        device = next(name for name, is_there in available.items() if is_there())
     if not available[device]():
         raise UsageError(f"--device {device}: torch finds no such device on this machine")
     if precision == "auto":
@@ -45,8 +44,7 @@ def _has_fast_bfloat16(device: str) -> bool:
 
 
 def default_workers(runtime: Runtime) -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    limits = [(cores or 1) // runtime.threads, psutil.virtual_memory().available // WORKER_BYTES]
+    limits = [usable_cores() // runtime.threads, usable_memory() // WORKER_BYTES]
     if runtime.device != "cpu":
         limits.append(WORKERS_PER_CARD * max(1, torch.cuda.device_count()))
     return max(1, min(limits))
@@ -71,7 +69,7 @@ def _code_version() -> str:
 
 @cache
 def origin(runtime: Runtime) -> Origin:
-    on_cuda = runtime.device == "cuda"
+    on_cuda = runtime.device == "cuda" and torch.cuda.is_available()  # a cluster's head has no card
     processor = torch.cpu.get_capabilities().get("cpu_name") or platform.machine()
     return Origin(
         code_version=_code_version(),

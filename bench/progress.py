@@ -79,6 +79,10 @@ class ProgressDisplay:
         self._forecast.update(stage, share_done, time.monotonic() - began)
         self._summarise()
 
+    def interrupted(self, stage: Stage, reason: str) -> None:
+        self.bars.remove_task(self._running.pop(stage)[0])
+        self._console.print(f"{stage.label} will go on elsewhere: {reason}", style="yellow")
+
     def ended(self, stage: Stage, failure: Failure | None) -> None:
         self._ended += 1
         if stage not in self._running:  # one of its inputs failed, which has been said

@@ -1,5 +1,6 @@
 """Carries a plan out: runs what is missing, and keeps records, tables and MLflow up to date."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,11 +12,13 @@ from pathlib import Path
 from rich.console import Console
 
 from bench.basis import current_basis
-from bench.executor import LocalExecutor
+from bench.cleaning import claim
 from bench.mlflow_mirror import MirrorError, MlflowMirror
+from bench.placement import Placement
 from bench.planner import Plan
 from bench.progress import ProgressDisplay
 from bench.recording import Recorder
+from bench.scheduler import Scheduler
 from bench.stage import Failure, Stage
 from bench.store import Store
 from reports.files import write_atomically
@@ -23,6 +26,9 @@ from reports.page import write_report
 from reports.record_folder import RecordFolder
 from reports.records import AnyRecord
 from reports.results_csv import write_results_csv
+
+# While a run goes on, rewriting its tables takes at most this share of the time.
+TABLES_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -32,33 +38,41 @@ class Outcome:
 
 
 class Runner:
-    def __init__(self, plan: Plan, out: Path, console: Console, workers: int) -> None:
+    def __init__(self, plan: Plan, out: Path, console: Console, placement: Placement) -> None:
         self._plan = plan
         self._out = out
         self._console = console
-        self._workers = workers
+        self._placement = placement
+        self._workers = placement.workers(plan.experiment.runtime)
         self._store = Store(out)
-        self.missing = self._store.missing(plan.goals)
+        self._missing = self._store.missing(plan.goals)
         self._folder = RecordFolder(out)
         self._outdated = self._folder.outdated(current_basis(plan))
         # A translator trained alone, under other settings, leaves the folder's tables as they are.
         self._keeps_records = bool(plan.cells) or not self._outdated
-        self._display = ProgressDisplay(console, self.missing, workers)
+        self._display = ProgressDisplay(console, self._missing, self._workers)
         self._mirror = MlflowMirror(out)
         self._mirror_thread = ThreadPoolExecutor(1)
         self._outcome = Outcome([], [])
+        self._tables_are_stale = False
+        self._tables_due = 0.0
         self._pending_cells = len(plan.cells)
         self._awaited: dict[Stage, list[Callable[[Failure | None], AnyRecord]]] = defaultdict(list)
 
     def run(self) -> Outcome:
-        experiment = self._plan.experiment
+        self._announce()
+        claimed = claim(self._store, self._plan.stages)
         self._record_what_is_stored()
-        executor = LocalExecutor(self._store, experiment.runtime, experiment.plugins, self._workers)
+        scheduler = Scheduler(self._missing, self._store, self)
         try:
             with self._display.bars if self._console.is_terminal else nullcontext():
-                executor.run(self.missing, self)
+                self._placement.run(scheduler, self._plan, self._store.root, self._console.print)
         finally:
+            if self._tables_are_stale:
+                self._write_tables()
             self._mirror_thread.shutdown(cancel_futures=True)
+        if self._keeps_records and not self._outcome.failures:
+            claimed.unlink()
         try:
             self._mirror.sync(
                 self._folder.records if self._keeps_records else self._outcome.records
@@ -66,6 +80,20 @@ class Runner:
         except MirrorError as error:
             self._console.print(str(error), style="yellow")
         return self._outcome
+
+    def _announce(self) -> None:
+        for stage, damage in self._store.damaged.items():
+            self._console.print(
+                f"{stage.label}: its stored output is damaged ({damage}), and is made again.",
+                style="yellow",
+            )
+        runtime = self._plan.experiment.runtime
+        self._console.print(
+            f"{len(self._missing)} stages to run on {runtime.device} in {runtime.precision}, "
+            f"{self._workers} at a time."
+            if self._missing
+            else "Everything is stored: nothing to train."
+        )
 
     def _record_what_is_stored(self) -> None:
         if self._outdated and self._keeps_records:
@@ -84,7 +112,7 @@ class Runner:
             for row in self._plan.rows
             if row.samples
         ]
-        missing = set(self.missing)
+        missing = set(self._missing)
         for stage, make_record in wanted:
             if stage is not None and stage in missing:
                 self._awaited[stage].append(make_record)
@@ -94,6 +122,11 @@ class Runner:
 
     def advanced(self, stage: Stage, share_done: float) -> None:
         self._display.advanced(stage, share_done)
+        if share_done:  # not while stages are being handed out
+            self._write_tables_if_due()
+
+    def interrupted(self, stage: Stage, reason: str) -> None:
+        self._display.interrupted(stage, reason)
 
     def ended(self, stage: Stage, failure: Failure | None) -> None:
         self._display.ended(stage, failure)
@@ -104,7 +137,8 @@ class Runner:
         if records := [make_record(failure) for make_record in self._awaited.pop(stage, [])]:
             for record in records:
                 self._add(record)
-            self._write_tables()
+            self._tables_are_stale = True
+            self._write_tables_if_due()
             # A failure here is dropped, as the closing sync tries again and reports it.
             self._mirror_thread.submit(self._mirror.sync, records)
 
@@ -114,6 +148,13 @@ class Runner:
         self._outcome.records.append(record)
         self._pending_cells -= record.kind == "cell"
 
+    def _write_tables_if_due(self) -> None:
+        if self._tables_are_stale and (began := time.monotonic()) >= self._tables_due:
+            spent = time.thread_time()
+            self._write_tables()
+            self._tables_due = began + (time.thread_time() - spent) / TABLES_SHARE
+
     def _write_tables(self) -> None:
+        self._tables_are_stale = False
         write_results_csv(self._out, self._folder.cells)
         write_report(self._out, self._folder.cells, self._folder.translators, self._pending_cells)

@@ -1,6 +1,6 @@
 """What a running stage is given, whichever executor runs it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -25,3 +25,5 @@ class Work:
     folder: Path  # becomes the stored output when the stage returns; survives an interruption
     runtime: Runtime = Runtime()
     progress: Callable[[float], None] = lambda share_done: None
+    # Which steps are taken, given all of them and where phases begin. A time estimate takes a few.
+    choose_steps: Callable[[range, Sequence[int]], Iterable[int]] = lambda steps, starts: steps

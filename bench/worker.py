@@ -1,58 +1,61 @@
 """The inside of a worker process: it runs one stage after another and stores their outputs."""
 
-import multiprocessing
+import errno
 import os
 import pkgutil
-import signal
-import threading
+import platform
+import re
+import shutil
 import time
 import traceback
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import warnings
+import zipfile
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
 
 import torch
+from filelock import FileLock
 
-from bench.code_watch import CodeChangedError, EditTimes, require_unedited
-from bench.loop import DivergedError
+from bench.code_watch import CodeChangedError, require_unedited
+from bench.errors import UnavailableError, UsageError, disk_full
+from bench.loop import CHECKPOINT_FILE, HALF_WRITTEN_CHECKPOINT, DivergedError
 from bench.machine import origin
-from bench.plugins import load_plugins
+from bench.messages import Done, Halt, Order, Ready, Setup
 from bench.seeding import seed_generators
 from bench.stage import Failure
-from bench.store import Manifest, file_sizes, publish
+from bench.store import DamagedError, Manifest, publish, read_manifest
 from bench.work import Runtime, Work
 from bench_datasets.dataset import DataError
 
 REPORT_SECONDS = 0.5
+SECONDS_FILE = "seconds"
+SCRATCH = (CHECKPOINT_FILE, HALF_WRITTEN_CHECKPOINT, SECONDS_FILE)
+NEARLY_FULL_BYTES = 2**20
+# Only CUDA's allocator has an error class for it: not the driver, cuBLAS, MPS or the CPU's.
+OUT_OF_MEMORY = re.compile("out of memory|_ALLOC_FAILED|can't allocate memory|not enough memory")
 
 
-@dataclass(frozen=True)
-class Order:
-    function: str
-    arguments: dict[str, Any]
-    folder: Path
-    code: EditTimes
-
-
-def serve(connection: Connection, runtime: Runtime, plugins: Sequence[Path], slot: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process decides what Ctrl-C does
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    if runtime.device == "cuda":
-        configure_cuda(slot)
-    load_plugins(plugins)
+def serve(connection: Connection) -> None:
+    setup: Setup = connection.recv()
+    try:
+        own_code = setup.prepare()
+    except UsageError as error:
+        connection.send(Halt(str(error)))
+        return
+    place = platform.node()
+    if setup.runtime.device == "cuda":
+        configure_cuda(setup.slot)
+        place += f" {os.environ.get('CUDA_VISIBLE_DEVICES')} {torch.cuda.current_device()}"
+    connection.send(Ready(place))
     while True:
-        order = connection.recv()
-        try:
-            run_stage(order, runtime, connection.send)
-        except Exception as error:
-            failure = Failure(_reason(error), traceback.format_exc(), isinstance(error, DataError))
-            connection.send(failure)
-        else:
-            connection.send(None)
-        if runtime.device == "cuda":
+        order: Order = connection.recv()
+        order = replace(order, code=own_code or order.code)
+        connection.send(_carry_out(order, setup.runtime, connection.send))
+        if setup.runtime.device == "cuda":
             torch.cuda.empty_cache()  # other workers share the card
 
 
@@ -61,19 +64,46 @@ def configure_cuda(slot: int) -> None:
     torch.cuda.set_device(slot % torch.cuda.device_count())
     # Some layers have no deterministic kernel, which is why GPU records promise no exact repeat.
     torch.use_deterministic_algorithms(True, warn_only=True)
+    warnings.filterwarnings("ignore", message=".*deterministic")
     torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
 
 
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+def _carry_out(
+    order: Order, runtime: Runtime, report: Callable[[float], None]
+) -> Done | Failure | Halt:
+    lock = order.folder.with_suffix(".lock")
+    try:
+        # A worker that was given up for lost may still be writing, or may have finished.
+        with FileLock(lock):
+            try:
+                read_manifest(order.folder)
+            except DamagedError:
+                run_stage(order, runtime, report)
+            with suppress(OSError):
+                lock.unlink()
+    except Exception as error:
+        store = order.folder.parents[1]
+        if _is_out_of_space(error, store):
+            return Halt(disk_full(store))
+        return Failure(_reason(error), traceback.format_exc(), isinstance(error, DataError))
+    return Done()
+
+
+def _is_out_of_space(error: BaseException | None, store: Path) -> bool:
+    while error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            return True
+        error = error.__context__
+    # torch.save and NumPy do not say why a write failed.
+    return store.exists() and shutil.disk_usage(store).free < NEARLY_FULL_BYTES
 
 
 def _reason(error: Exception) -> str:
-    if isinstance(error, torch.OutOfMemoryError):
-        return "out of GPU memory: use fewer --workers, or a smaller batch_size or image_size"
-    if isinstance(error, DataError | DivergedError | CodeChangedError):
+    if isinstance(error, MemoryError | torch.OutOfMemoryError) or (
+        isinstance(error, RuntimeError) and OUT_OF_MEMORY.search(str(error))
+    ):
+        return "out of memory: use fewer --workers, or a smaller batch_size or image_size"
+    if isinstance(error, DataError | DivergedError | CodeChangedError | UnavailableError):
         return str(error)
     return f"{type(error).__name__}: {error}"
 
@@ -82,27 +112,36 @@ class _Stopwatch:
     """A stage's seconds, those before an interruption included."""
 
     def __init__(self, folder: Path, report: Callable[[float], None]) -> None:
-        self._file = folder / "seconds"
+        self._file = folder / SECONDS_FILE
         self._report = report
-        self._reported = time.monotonic()
-        earlier = self._file.read_text() if self._file.exists() else ""
-        self._start = self._reported - float(earlier or 0)
+        self._start = self._reported = time.monotonic()
+        with suppress(FileNotFoundError, ValueError):
+            self._start -= float(self._file.read_text())
 
     def progress(self, share_done: float) -> None:
         if time.monotonic() - self._reported >= REPORT_SECONDS:
             self._reported = time.monotonic()
-            self._file.write_text(str(self._reported - self._start))
+            self._file.write_text(str(self.seconds))
             self._report(float(share_done))
 
-    def stop(self) -> float:
-        self._file.unlink(missing_ok=True)
+    @property
+    def seconds(self) -> float:
         return time.monotonic() - self._start
+
+
+def _drop_if_damaged(checkpoint: Path) -> None:
+    """torch.load does not compare the checksums that torch.save writes."""
+    with suppress(FileNotFoundError, zipfile.BadZipFile), zipfile.ZipFile(checkpoint) as archive:
+        if archive.testzip() is None:
+            return
+    checkpoint.unlink(missing_ok=True)
 
 
 def run_stage(order: Order, runtime: Runtime, report: Callable[[float], None]) -> None:
     function = pkgutil.resolve_name(order.function)
     unfinished = order.folder.with_suffix(".unfinished")
     unfinished.mkdir(parents=True, exist_ok=True)
+    _drop_if_damaged(unfinished / CHECKPOINT_FILE)
     # Nothing that an earlier stage or an import left in this process may reach the result.
     torch.set_num_threads(runtime.threads)
     seed_generators(order.folder.name)
@@ -117,7 +156,5 @@ def run_stage(order: Order, runtime: Runtime, report: Callable[[float], None]) -
 
     result = function(Work(unfinished, runtime, progress), **order.arguments)
     check_code_once()
-    seconds = stopwatch.stop()
-    sizes = file_sizes(unfinished)
-    manifest = Manifest(result=result, seconds=seconds, origin=origin(runtime), sizes=sizes)
-    publish(unfinished, order.folder, manifest)
+    manifest = Manifest(result=result, seconds=stopwatch.seconds, origin=origin(runtime))
+    publish(unfinished, order.folder, manifest, SCRATCH)

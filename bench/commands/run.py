@@ -2,17 +2,20 @@
 
 import time
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from rich.console import Console
 
 from bench.commands import plain_console
+from bench.commands.dry_run import list_stages, print_estimate
 from bench.errors import UsageError
-from bench.experiment import Choices, Experiment, how_to_give, resolve
+from bench.experiment import Choices, Experiment, how_to_give
 from bench.lock import exclusive_use
-from bench.machine import default_workers
 from bench.offline import keep_libraries_offline
+from bench.placement import Placement, ThisMachine
 from bench.planner import Plan, make_plan
 from bench.progress import clock
 from bench.runner import Outcome, Runner
@@ -22,14 +25,34 @@ from reports.terminal import print_tables
 
 
 def run(options: Namespace) -> int:
+    with _placed(options) as placement:
+        return _run(options, placement)
+
+
+def train(options: Namespace) -> int:
+    with _placed(options) as placement:
+        return _train(options, placement)
+
+
+@contextmanager
+def _placed(options: Namespace) -> Iterator[Placement]:
+    if options.no_estimate and not options.dry_run:
+        raise UsageError("--no-estimate goes with --dry-run")
+    keep_libraries_offline()  # before a plug-in can import one
+    yield ThisMachine(options.workers)
+
+
+def _run(options: Namespace, placement: Placement) -> int:
     began, console = time.monotonic(), plain_console()
-    experiment = _resolve(options, options.methods, options.datasets, options.protocols)
+    experiment = placement.resolve(
+        _choices(options, options.methods, options.datasets, options.protocols)
+    )
     for name in experiment.absent_datasets:
         console.print(f"Not in this run: {name}. Add it with {how_to_give(name)}.")
     plan, out = make_plan(experiment), _output_folder(options, experiment)
     if options.dry_run:
-        return _list_stages(plan, out, console)
-    outcome = _carry_out(plan, out, console, options.workers)
+        return _dry_run(plan, out, console, placement, options)
+    outcome = _carry_out(plan, out, console, placement)
     cells = [record for record in outcome.records if isinstance(record, CellRecord)]
     print_tables(console, out, cells)
     console.print(f"Report: {out / 'report' / 'index.html'}")
@@ -38,17 +61,17 @@ def run(options: Namespace) -> int:
     return _exit_status(outcome, out, console)
 
 
-def train(options: Namespace) -> int:
+def _train(options: Namespace, placement: Placement) -> int:
     console = plain_console()
-    experiment = _resolve(options, [options.method], [options.dataset], [])
+    experiment = placement.resolve(_choices(options, [options.method], [options.dataset], []))
     contenders = [c for c in experiment.contenders if c.method.name == options.method]
     if not all(contender.declaration.learns for contender in contenders):
         raise UsageError(f"'{options.method}' has nothing to train: use it with `bench run`")
     plan = make_plan(replace(experiment, contenders=contenders, protocols=[]))
     out = _output_folder(options, experiment)
     if options.dry_run:
-        return _list_stages(plan, out, console)
-    outcome = _carry_out(plan, out, console, options.workers)
+        return _dry_run(plan, out, console, placement, options)
+    outcome = _carry_out(plan, out, console, placement)
     store = Store(out)
     for row in plan.rows:
         if row.translator and row.samples and store.manifest(row.samples):
@@ -58,11 +81,10 @@ def train(options: Namespace) -> int:
     return _exit_status(outcome, out, console)
 
 
-def _resolve(
+def _choices(
     options: Namespace, methods: list[str], datasets: list[str], protocols: list[str]
-) -> Experiment:
-    keep_libraries_offline()  # before a plug-in can import one
-    choices = Choices(
+) -> Choices:
+    return Choices(
         suite=options.suite,
         profile=options.profile,
         methods=methods,
@@ -74,7 +96,6 @@ def _resolve(
         overrides=options.set,
         device=options.device,
     )
-    return resolve(choices)
 
 
 def _output_folder(options: Namespace, experiment: Experiment) -> Path:
@@ -90,37 +111,22 @@ def _output_folder(options: Namespace, experiment: Experiment) -> Path:
     return out
 
 
-def _list_stages(plan: Plan, out: Path, console: Console) -> int:
-    store = Store(out)
-    missing = store.missing(plan.goals)
-    stored = [stage for stage in plan.stages if store.manifest(stage)]
-    for state, stages in (("stored", stored), ("to run", missing)):
-        for stage in stages:
-            console.print(f"{state}  {stage.label}")
-    for line in dict.fromkeys(
-        f"n/a     {cell.row.data.info.name}: {cell.protocol}: {cell.not_applicable}"
-        for cell in plan.cells
-        if cell.not_applicable
-    ):
-        console.print(line)
-    console.print(f"{len(missing)} stages to run and {len(stored)} stored in {out}.")
+def _dry_run(
+    plan: Plan, out: Path, console: Console, placement: Placement, options: Namespace
+) -> int:
+    missing = list_stages(plan, out, console)
+    if missing and not options.no_estimate:
+        if isinstance(placement, ThisMachine):
+            print_estimate(plan, missing, placement.workers(plan.experiment.runtime), out, console)
+        else:
+            console.print("For an estimate, run this on a typical node without --executor ray.")
     return 0
 
 
-def _carry_out(plan: Plan, out: Path, console: Console, workers: int | None) -> Outcome:
-    runtime = plan.experiment.runtime
-    workers = workers or default_workers(runtime)
+def _carry_out(plan: Plan, out: Path, console: Console, placement: Placement) -> Outcome:
     (out / "records").mkdir(parents=True, exist_ok=True)
     with exclusive_use(out):
-        runner = Runner(plan, out, console, workers)
-        if runner.missing:
-            console.print(
-                f"{len(runner.missing)} stages to run on {runtime.device} in {runtime.precision}, "
-                f"{workers} at a time."
-            )
-        else:
-            console.print("Everything is stored: nothing to train.")
-        return runner.run()
+        return Runner(plan, out, console, placement).run()
 
 
 def _exit_status(outcome: Outcome, out: Path, console: Console) -> int:

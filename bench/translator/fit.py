@@ -70,7 +70,8 @@ def fit_translator(work: Work, job: TranslatorJob, source: Path, target: Path) -
         return losses
 
     state = {str(index): part for index, part in enumerate(parts)}
-    curves = run_steps(work, starts[-1], take_step, state, derive_seed(job.seed, "translator"))
+    seed = derive_seed(job.seed, "translator")
+    curves = run_steps(work, starts[-1], take_step, state, seed, phase_starts=starts)
     if average is not None:
         average.replace_weights()
     torch.save(method.cpu().state_dict(), work.folder / WEIGHTS_FILE)

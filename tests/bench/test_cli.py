@@ -40,7 +40,8 @@ def test_bad_usage_is_named_and_writes_nothing(arguments, message, tmp_path, cap
 
 @pytest.mark.parametrize("profile", built_in("profile"))
 def test_dry_run_lists_every_profile_and_writes_nothing(profile, tmp_path, capsys):
-    assert main([*SMOKE, "--profile", profile, "--dry-run", "--out", str(tmp_path / "out")]) == 0
+    listing = ["--dry-run", "--no-estimate", "--out", str(tmp_path / "out")]
+    assert main([*SMOKE, "--profile", profile, *listing]) == 0
     printed = capsys.readouterr().out
     assert "to run  streets, seed 0: train multimodal-auggan" in printed
     assert printed.count("Not in this run: camvid") == 1

@@ -11,7 +11,7 @@ from bench.machine import origin
 from bench.progress import Forecast
 from bench.seeding import batch_indices, labelled_indices
 from bench.stage import Stage
-from bench.store import Manifest, Store, file_sizes, publish
+from bench.store import Manifest, Store, publish
 from bench.work import Runtime
 
 
@@ -33,8 +33,7 @@ def keep(store, stage):
     unfinished = store.folder(stage).with_suffix(".unfinished")
     unfinished.mkdir(parents=True)
     (unfinished / "output").write_text("whole")
-    sizes = file_sizes(unfinished)
-    manifest = Manifest(result={}, seconds=0, origin=origin(Runtime()), sizes=sizes)
+    manifest = Manifest(result={}, seconds=0, origin=origin(Runtime()))
     publish(unfinished, store.folder(stage), manifest)
 
 

@@ -1,0 +1,114 @@
+"""Estimates a run's hours and disk from one short trial of each kind of stage in it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from unittest.mock import patch
+
+from bench.agenda import chain_lengths
+from bench.executor import Executor
+from bench.fingerprints import digest
+from bench.scheduler import Scheduler
+from bench.stage import Failure, Stage
+from bench.store import Store
+
+# Three batches of the stages that walk through a set.
+TRIAL_PIXELS = 750_000
+FEWEST_IMAGES, MOST_IMAGES = 4, 256
+
+
+@dataclass
+class Estimate:
+    seconds: dict[Stage, float] = field(default_factory=dict)
+    sizes: dict[Stage, float] = field(default_factory=dict)  # in bytes
+    untimed: dict[Stage, str] = field(default_factory=dict)  # why; their seconds are guessed
+
+    def wall_seconds(self, workers: int) -> float:
+        return max([sum(self.seconds.values()) / workers, *chain_lengths(self.seconds).values()])
+
+    def kept_bytes(self) -> float:
+        return sum(size for stage, size in self.sizes.items() if not stage.transient)
+
+    def peak_bytes(self, workers: int) -> float:
+        passing = sorted(size for stage, size in self.sizes.items() if stage.transient)
+        return self.kept_bytes() + sum(passing[-workers - 1 :])
+
+
+class _Trials:
+    """Small twins of stages. Those that differ only in seed or pixels share one."""
+
+    def __init__(self) -> None:
+        self.by_kind: dict[object, Stage] = {}
+        self.failures: dict[Stage, Failure] = {}
+
+    def of(self, stage: Stage) -> Stage:
+        arguments = dict(stage.arguments)
+        if "frames" in arguments:
+            kind: object = stage.key
+            width, height = arguments["size"]
+            count = min(max(TRIAL_PIXELS // (width * height), FEWEST_IMAGES), MOST_IMAGES)
+            arguments["frames"] = arguments["frames"][:count]
+        else:
+            jobs = {name: _alike(value) for name, value in arguments.items() if name == "job"}
+            images = _walked_set(stage)
+            kind = stage.function, repr(jobs), images and images.arguments["size"]
+            arguments |= jobs
+        if kind not in self.by_kind:
+            arguments = {n: self.of(v) if isinstance(v, Stage) else v for n, v in arguments.items()}
+            self.by_kind[kind] = replace(
+                stage,
+                key=digest(stage.key, "trial"),
+                function="bench.trial:time_stage",
+                arguments=arguments | {"timed_function": stage.function},
+                transient=False,
+            )
+        return self.by_kind[kind]
+
+    def advanced(self, stage: Stage, share_done: float) -> None: ...
+
+    def interrupted(self, stage: Stage, reason: str) -> None: ...
+
+    def ended(self, stage: Stage, failure: Failure | None) -> None:
+        if failure:
+            self.failures[stage] = failure
+
+
+def _alike(job: Any) -> Any:
+    """Weights do not change a network's speed, and a dry run downloads none."""
+    if isinstance(settings := getattr(job, "settings", None), dict) and settings.get("pretrained"):
+        job = replace(job, settings=settings | {"pretrained": False})
+    return replace(job, seed=0) if hasattr(job, "seed") else job
+
+
+def _walked_set(stage: Stage) -> Stage | None:
+    return next((each for each in (stage, *stage.inputs) if "frames" in each.arguments), None)
+
+
+def _images(stage: Stage) -> int:
+    images = _walked_set(stage)
+    return len(images.arguments["frames"]) if images else 1
+
+
+def estimate(stages: Sequence[Stage], executor: Executor) -> Estimate:
+    """The trials share the machine as the stages would, in a temporary folder."""
+    trials, found = _Trials(), Estimate()
+    twins = {stage: trials.of(stage) for stage in stages}
+    with TemporaryDirectory(prefix="bench-trial-") as folder:
+        store = Store(Path(folder))
+        with patch.dict(os.environ, HF_HUB_OFFLINE="1"):
+            Scheduler(list(trials.by_kind.values()), store, trials).run(executor)
+        for stage, twin in twins.items():
+            if manifest := store.manifest(twin):
+                scale, timed = _images(stage) / _images(twin), manifest.result
+                found.seconds[stage] = timed["fixed"] + timed["walking"] * scale
+                holds_images = stage.transient or "frames" in stage.arguments
+                found.sizes[stage] = manifest.size * (scale if holds_images else 1)
+            else:
+                found.untimed[stage] = trials.failures[twin].reason
+    guessed = sum(stage.effort for stage in found.seconds)
+    pace = sum(found.seconds.values()) / guessed if guessed else 1.0
+    found.seconds |= {stage: stage.effort * pace for stage in found.untimed}
+    return found
