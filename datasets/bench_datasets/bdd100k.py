@@ -1,137 +1,143 @@
-"""BDD100K (Yu et al., CVPR 2020): day to night, with vehicle boxes."""
+"""BDD100K (Yu et al., CVPR 2020): day to night, in four ways to split it."""
 
-import hashlib
-import logging
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
-import numpy as np
+from bench_datasets import bdd100k_segmentation as segmentation
+from bench_datasets.bdd100k_detection import IMAGES, DetectionSet
+from bench_datasets.bdd100k_labels import ALL_CLASSES, VEHICLES
+from bench_datasets.dataset import Dataset, DatasetInfo, DatasetOptions, Domain, Frame, Split
+from bench_datasets.files import dataset_folder
+from bench_datasets.splits import ListedDataset, Placed, split_of
 
-from bench_datasets.bdd100k_labels import CLASSES, FrameLabels, read_labels
-from bench_datasets.dataset import DataError, DatasetInfo, Domain, Frame, Split
-from bench_datasets.decoding import load_image, resize_objects
-from bench_datasets.files import IMAGE_SUFFIXES, content_hash, dataset_folder, files_by_stem, pair
-from bench_datasets.samples import Objects, Sample, Size
-from bench_datasets.splits import ListedDataset, split_of
-
-_IMAGES = "images/100k"
-_LABEL_FORMS = (  # the makers' recommendation first
-    "labels/det_20/det_{part}.json",
-    "labels/bdd100k_labels_images_{part}.json",
-    "labels/100k/{part}",
-)
-_DOMAINS: dict[str, Domain] = {"daytime": "source", "night": "target"}
-_SHARES_OF_ONE_PART: dict[Split, float] = {"train": 0.55, "val": 0.10, "test": 0.35}
+_SHARES_OF_OFFICIAL_VAL: dict[Split, float] = {"train": 0.55, "val": 0.10, "test": 0.35}
 _SHARES_OF_OFFICIAL_TRAIN: dict[Split, float] = {"train": 0.95, "val": 0.05}
-_OFFICIAL_SIZE = Size(1280, 720)
-_OVERHANG = 1.25  # a box that reaches further than this was drawn on a larger image
+_SHARES_OF_SEGMENTED_TRAIN: dict[Split, float] = {"train": 0.85, "val": 0.15}
 
-_log = logging.getLogger(__name__)
+_RIDES = DatasetInfo(
+    name="bdd100k",
+    title="BDD100K",
+    source="day",
+    target="night",
+    map_kind="boxes",
+    map_classes=("background", *VEHICLES),
+    object_classes=VEHICLES,
+    split_note=(
+        "The official val set is split by ride, about 55/10/35 into training, validation and test."
+    ),
+    credit="BDD100K was made and labelled by Yu et al., UC Berkeley (CVPR 2020).",
+)
+_USUAL = replace(
+    _RIDES,
+    split_note=(
+        "The official val set is the test set; the official train set, less any ride that is in "
+        "both, is split by ride, about 95/5 into training and validation."
+    ),
+)
+_PAPER = replace(
+    _RIDES,
+    split_note=(
+        "Task models train on the official val set's day frames and are tested on its night "
+        "frames; real night frames for training and validation come from the official train set, "
+        "and translators learn on the segmentation set. No tested ride is trained on."
+    ),
+)
+_SEGMENTATION = replace(
+    _RIDES,
+    map_kind="masks",
+    map_classes=segmentation.CLASSES,
+    object_classes=(),
+    split_note=(
+        "The segmentation set's val frames are the test set; its train frames, less any ride that "
+        "is in both, are split by ride, about 85/15 into training and validation."
+    ),
+)
+_UNTAGGED_NOTES = {
+    "brightness": " Segmentation frames with no tag for day or night are sorted by brightness.",
+    "skip": " Segmentation frames with no tag for day or night are left out.",
+}
 
 
-@dataclass(frozen=True)
-class Bdd100kFrame:
-    name: str
-    image: Path
-    objects: Objects  # as stored
-
-    @property
-    def group(self) -> str:
-        return _ride(self.name)
-
-    def image_fingerprint(self) -> str:
-        return content_hash(self.image)
-
-    def label_fingerprint(self) -> str:
-        arrays = (self.objects.boxes, self.objects.classes, self.objects.ignored)
-        return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
-
-    def load(self, size: Size) -> Sample:
-        image, original = load_image(self.image, size)
-        boxes = self.objects.boxes.copy()
-        right, bottom = boxes[:, 2:].max(axis=0, initial=0)
-        if right > _OVERHANG * original.width or bottom > _OVERHANG * original.height:
-            raise DataError(
-                f"{self.image}: the image is {original} but its boxes reach x={right:.0f}, "
-                f"y={bottom:.0f}; images and labels must be at the same scale"
-            )
-        # The makers count the last pixel as inside. In a shrunken copy that pixel has shrunk too.
-        boxes[:, 2:] += np.divide(original, _OFFICIAL_SIZE)
-        objects = resize_objects(replace(self.objects, boxes=boxes), original, size)
-        return Sample(image, objects=objects)
+class Bdd100kOptions(DatasetOptions):
+    split: Literal["rides", "usual", "paper", "segmentation"] = "rides"
+    objects: Literal["vehicles", "all"] = "vehicles"
+    untagged: Literal["brightness", "skip"] = "brightness"  # in the segmentation set
 
 
 class Bdd100k(ListedDataset):
-    def __init__(self, root: Path) -> None:
-        root = dataset_folder(root, "bdd100k", lambda it: (it / _IMAGES).is_dir(), _IMAGES)
-        parts = {part: frames for part in ("train", "val") if (frames := _read_part(root, part))}
-        if not parts:
-            forms = ", ".join(form.format(part="val") for form in _LABEL_FORMS)
-            raise DataError(
-                f"{root}: no labelled images; it needs images in {_IMAGES}/val and one of {forms} "
-                "(or the same for train)"
-            )
-        split_of_ride, split_note = _split_rule(parts)
-        placed: list[tuple[Domain, Split, Frame]] = []
-        for part, frames in parts.items():
-            for name, image, labels in frames:
-                domain, split = _DOMAINS.get(labels.time_of_day), split_of_ride(_ride(name))
-                # Official train frames of a test ride are neither trained nor tested on.
-                leaks = len(parts) == 2 and part == "train" and split == "test"
-                if domain and not leaks:
-                    placed.append((domain, split, Bdd100kFrame(name, image, labels.objects)))
-        info = DatasetInfo(
-            name="bdd100k",
-            title="BDD100K",
-            source="day",
-            target="night",
-            map_kind="boxes",
-            map_classes=("background", *CLASSES),
-            object_classes=CLASSES,
-            split_note=split_note,
-            credit="BDD100K was made and labelled by Yu et al., UC Berkeley (CVPR 2020).",
+    Options = Bdd100kOptions
+
+    def __init__(self, root: Path, options: Bdd100kOptions) -> None:
+        folders = (IMAGES, *segmentation.LAYOUTS)
+        self._root = dataset_folder(
+            root, "bdd100k", lambda it: any((it / each).is_dir() for each in folders), IMAGES
         )
-        super().__init__(info, root, placed)
+        self._options = options
+        info, place = {
+            "rides": (_RIDES, self._by_ride),
+            "usual": (_USUAL, self._as_usual),
+            "paper": (_PAPER, self._as_in_paper),
+            "segmentation": (_SEGMENTATION, self._for_segmentation),
+        }[options.split]
+        if options.split in ("paper", "segmentation"):
+            info = replace(info, split_note=info.split_note + _UNTAGGED_NOTES[options.untagged])
+        if options.objects == "all" and info.object_classes:
+            classes = ("background", *ALL_CLASSES)
+            info = replace(info, object_classes=ALL_CLASSES, map_classes=classes)
+        super().__init__(info, self._root, place())
 
-
-_Part = list[tuple[str, Path, FrameLabels]]
-
-
-def _ride(name: str) -> str:
-    return name.partition("-")[0]
-
-
-def _read_part(root: Path, part: str) -> _Part:
-    """The official train or val set; empty unless both its images and its labels are there."""
-    images = files_by_stem([root / _IMAGES / part], IMAGE_SUFFIXES)
-    forms = (root / form.format(part=part) for form in _LABEL_FORMS)
-    source = next(filter(Path.exists, forms), None)
-    if not images:
-        return []
-    if source is None:
-        _log.warning("%s: left out, as there are no labels for it", root / _IMAGES / part)
-        return []
-    frames = pair(images, read_labels(source), source)
-    if not any(labels.time_of_day in _DOMAINS for _, _, labels in frames):
-        raise DataError(f'{source}: no frame has an attributes.timeofday of "daytime" or "night"')
-    if not any(len(labels.objects.boxes) for _, _, labels in frames):
-        raise DataError(f"{source}: no frame has a box2d of a car, truck or bus")
-    return frames
-
-
-def _split_rule(parts: dict[str, _Part]) -> tuple[Callable[[str], Split], str]:
-    """Each ride's split, and the sentence that says so in captions."""
-    if len(parts) == 1:
-        (part,) = parts
-        return (
-            lambda ride: split_of(ride, _SHARES_OF_ONE_PART),
-            f"The official {part} set is split by ride, about 55/10/35 into training, validation "
-            "and test.",
+    def for_translator(self) -> Dataset:
+        if self._options.split != "paper":
+            return self
+        held_out = self._val.rides | self.held_out_groups()
+        return ListedDataset(
+            replace(_SEGMENTATION, split_note=self.info.split_note),
+            self._root,
+            [(d, "train", f) for d, f in self._segmented("train") if f.group not in held_out],
         )
-    test_rides = {_ride(name) for name, _, _ in parts["val"]}
-    return (
-        lambda ride: "test" if ride in test_rides else split_of(ride, _SHARES_OF_OFFICIAL_TRAIN),
-        "The official val set is the test set; the official train set, less any ride that is in "
-        "both, is split by ride, about 95/5 into training and validation.",
-    )
+
+    @cached_property
+    def _train(self) -> DetectionSet:
+        return DetectionSet(self._root, "train", self._options.objects == "all")
+
+    @cached_property
+    def _val(self) -> DetectionSet:
+        return DetectionSet(self._root, "val", self._options.objects == "all")
+
+    def _segmented(self, part: str) -> Iterator[tuple[Domain, Frame]]:
+        tagged = self._train.labels | self._val.labels
+        by_brightness = self._options.untagged == "brightness"
+        return segmentation.segmented_frames(self._root, part, tagged, by_brightness)
+
+    def _by_ride(self) -> Iterator[Placed]:
+        return _drawn(self._val.frames(), _SHARES_OF_OFFICIAL_VAL, set())
+
+    def _as_usual(self) -> Iterator[Placed]:
+        yield from ((domain, "test", frame) for domain, frame in self._val.frames())
+        yield from _drawn(self._train.frames(), _SHARES_OF_OFFICIAL_TRAIN, self._val.rides)
+
+    def _as_in_paper(self) -> Iterator[Placed]:
+        frames = list(self._val.frames())
+        tested = {frame.group for domain, frame in frames if domain == "target"}
+        for domain, frame in frames:
+            yield domain, "test" if frame.group in tested else "train", frame
+        train = _drawn(self._train.frames(), _SHARES_OF_OFFICIAL_TRAIN, self._val.rides)
+        yield from (placed for placed in train if placed[:2] != ("source", "train"))
+
+    def _for_segmentation(self) -> Iterator[Placed]:
+        frames = list(self._segmented("val"))
+        yield from ((domain, "test", frame) for domain, frame in frames)
+        tested = {frame.group for _, frame in frames}
+        yield from _drawn(self._segmented("train"), _SHARES_OF_SEGMENTED_TRAIN, tested)
+
+
+def _drawn(
+    frames: Iterable[tuple[Domain, Frame]], shares: dict[Split, float], left_out: set[str]
+) -> Iterator[Placed]:
+    """Each frame in the split that its ride draws."""
+    for domain, frame in frames:
+        if frame.group not in left_out:
+            yield domain, split_of(frame.group, shares), frame

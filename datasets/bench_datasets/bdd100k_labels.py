@@ -1,29 +1,41 @@
-"""BDD100K's label files, in all three forms, reduced to times of day and vehicle boxes."""
+"""BDD100K's label files, in all three forms, reduced to times of day and boxes."""
 
+import io
 import json
 import logging
 from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
+import ijson
 import numpy as np
 
-from bench_datasets.dataset import DataError
-from bench_datasets.files import IMAGE_SUFFIXES, files_by_stem, read_bytes
+from bench_datasets.dataset import DataError, Domain
+from bench_datasets.file_cache import remembered
+from bench_datasets.files import IMAGE_SUFFIXES, content_hash, files_by_stem, unreadable
 from bench_datasets.samples import Objects
 
-CLASSES = ("car", "truck", "bus")
+DOMAINS: dict[str, Domain] = {"daytime": "source", "night": "target"}
+VEHICLES = ("car", "truck", "bus")
+ALL_CLASSES = (
+    *VEHICLES,
+    *("train", "pedestrian", "rider", "motorcycle", "bicycle", "traffic light", "traffic sign"),
+)
 
-_SCORED = {"car": "car", "van": "car", "caravan": "car", "truck": "truck", "bus": "bus"}
-# The first two are the makers' ignore regions. Trains are too rare to learn or score as a class,
-# and too like buses to count as background.
-_IGNORED = {"other vehicle": "car", "trailer": "truck", "train": "bus"}
-_CLASS_IDS = {category: CLASSES.index(name) for category, name in (_SCORED | _IGNORED).items()}
-_BACKGROUND = {
-    *("pedestrian", "person", "other person", "rider", "motorcycle", "motor", "bicycle", "bike"),
-    *("traffic light", "traffic sign"),
+_OTHER_NAMES = {
+    "van": "car",
+    "caravan": "car",
+    "person": "pedestrian",
+    "motor": "motorcycle",
+    "bike": "bicycle",
 }
-_TIMES_OF_DAY = ("daytime", "night", "dawn/dusk", "undefined")
+_IGNORED = {"other vehicle": "car", "trailer": "truck", "other person": "pedestrian"}
+_CLASS_IDS = {name: index for index, name in enumerate(ALL_CLASSES)}
+_CLASS_IDS |= {category: _CLASS_IDS[name] for category, name in (_OTHER_NAMES | _IGNORED).items()}
+_TIMES_OF_DAY = (*DOMAINS, "dawn/dusk", "undefined")
 _CORNERS = ("x1", "y1", "x2", "y2")
 _LARGEST_COORDINATE = 1e6
 
@@ -33,16 +45,30 @@ _log = logging.getLogger(__name__)
 class FrameLabels(NamedTuple):
     name: str  # without the image's extension
     time_of_day: str
-    objects: Objects  # as stored: x2 and y2 name the last pixel inside
+    objects: Objects  # of ALL_CLASSES, as stored: x2 and y2 name the last pixel inside
     left_out: list[str]  # what was not understood, for one warning about all frames
+
+
+def ride_of(name: str) -> str:
+    return name.partition("-")[0]
+
+
+def vehicles(objects: Objects) -> Objects:
+    """Trains are ignored: too rare to be a class, and too like buses to count as background."""
+    kept = objects.classes <= _CLASS_IDS["train"]
+    classes = objects.classes[kept]
+    is_train = classes == _CLASS_IDS["train"]
+    classes[is_train] = _CLASS_IDS["bus"]
+    return Objects(objects.boxes[kept], classes, objects.ignored[kept] | is_train)
 
 
 def read_labels(source: Path) -> dict[str, FrameLabels]:
     """`source` is a file with a list of frames, or a folder with a file for each frame."""
     paths = files_by_stem([source], (".json",)).values() if source.is_dir() else [source]
+    kind = f"labels {content_hash(Path(__file__))}"
     frames: dict[str, FrameLabels] = {}
     for path in paths:
-        for frame in _read_file(path):
+        for frame in _unpack(remembered(kind, path, lambda it: _pack(list(_read_file(it))))):
             if frame.name in frames:
                 raise DataError(f"{path}: frame {frame.name} is labelled twice")
             frames[frame.name] = frame
@@ -52,30 +78,52 @@ def read_labels(source: Path) -> dict[str, FrameLabels]:
     return frames
 
 
-def _read_file(path: Path) -> list[FrameLabels]:
+def _pack(frames: list[FrameLabels]) -> bytes:
+    """A line of JSON that lists the frames, then a row of six numbers for each box."""
+    index = [(f.name, f.time_of_day, f.left_out, len(f.objects.boxes)) for f in frames]
+    packed = io.BytesIO()
+    packed.write(json.dumps(index).encode() + b"\n")
+    for _, _, objects, _ in frames:
+        rows = np.column_stack([objects.boxes, objects.classes, objects.ignored])
+        packed.write(rows.astype(np.float32).tobytes())
+    return packed.getvalue()
+
+
+def _unpack(packed: bytes) -> Iterator[FrameLabels]:
+    line, _, numbers = packed.partition(b"\n")
+    index, table = json.loads(line), np.frombuffer(numbers, np.float32).reshape(-1, 6)
+    boxes, classes, ignored = table[:, :4], table[:, 4].astype(np.int64), table[:, 5] > 0
+    spans = pairwise(np.cumsum([0, *(count for *_, count in index)]).tolist())
+    for (name, time_of_day, left_out, _), (start, end) in zip(index, spans, strict=True):
+        objects = Objects(boxes[start:end], classes[start:end], ignored[start:end])
+        yield FrameLabels(name, time_of_day, objects, left_out)
+
+
+def _read_file(path: Path) -> Iterator[FrameLabels]:
     try:
-        # Reducing each frame as it is parsed keeps a gigabyte of lanes and signs out of memory.
-        content = json.loads(read_bytes(path), object_hook=_reduce_if_frame)
-    except (json.JSONDecodeError, UnicodeDecodeError) as error:
-        raise DataError(f"{path}: not valid JSON: {error}") from error
+        with path.open(encoding="utf-8-sig") as file:
+            is_list = file.read(1024).lstrip().startswith("[")
+            file.seek(0)
+            # Frame by frame, as a file can be larger than a gigabyte.
+            text = SimpleNamespace(read=lambda count: file.read(count).encode())
+            yield from map(_frame, ijson.items(text, "item" if is_list else "", use_float=True))
+    except OSError as error:
+        unreadable(error)
+    except (ijson.JSONError, UnicodeError) as error:
+        raise DataError(f"{path}: not valid JSON: {str(error).splitlines()[0]}") from error
     except ValueError as error:
         raise DataError(f"{path}: {error}") from error
-    frames = content if isinstance(content, list) else [content]
-    if not all(isinstance(frame, FrameLabels) for frame in frames):
-        raise DataError(f'{path}: not BDD100K labels: expected frames that each have a "name"')
-    return frames
 
 
-def _reduce_if_frame(entry: dict[str, Any]) -> dict[str, Any] | FrameLabels:
-    name = entry.get("name")
-    if not isinstance(name, str):
-        return entry
+def _frame(entry: object) -> FrameLabels:
+    if not isinstance(entry, dict) or not isinstance(name := entry.get("name"), str):
+        raise ValueError('not BDD100K labels: expected frames that each have a "name"')
     stem = name.rpartition(".")[0] if name.lower().endswith(IMAGE_SUFFIXES) else name
     try:
         labels = entry["frames"][0].get("objects") if entry.get("frames") else entry.get("labels")
         time_of_day = (entry.get("attributes") or {}).get("timeofday") or "undefined"
         time_of_day = time_of_day.strip().lower()
-        objects, left_out = _vehicles(labels or [])
+        objects, left_out = _objects(labels or [])
     except KeyError as error:
         raise ValueError(f"frame {name}: {error} is missing") from error
     except (AttributeError, TypeError, ValueError) as error:
@@ -85,7 +133,7 @@ def _reduce_if_frame(entry: dict[str, Any]) -> dict[str, Any] | FrameLabels:
     return FrameLabels(stem, time_of_day, objects, left_out)
 
 
-def _vehicles(labels: list[dict[str, Any]]) -> tuple[Objects, list[str]]:
+def _objects(labels: list[dict[str, Any]]) -> tuple[Objects, list[str]]:
     corners, classes, ignored, left_out = [], [], [], []
     for label in labels:
         if not (box := label.get("box2d")):
@@ -97,7 +145,7 @@ def _vehicles(labels: list[dict[str, Any]]) -> tuple[Objects, list[str]]:
             corners.append([box[corner] for corner in _CORNERS])
             classes.append(_CLASS_IDS[category])
             ignored.append(category in _IGNORED or _is_crowd(label.get("attributes") or {}))
-        elif category not in _BACKGROUND:
+        else:
             left_out.append(f"boxes of the unknown category {category!r}")
     boxes = np.array(corners, np.float64).reshape(len(corners), 4)
     numbers = (np.abs(boxes) < _LARGEST_COORDINATE).all(axis=1)  # false for null and NaN too

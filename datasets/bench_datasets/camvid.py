@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from bench_datasets.camvid_masks import CLASSES, classes_from_colours, classes_from_ids
-from bench_datasets.dataset import DataError, DatasetInfo, Domain, Frame, Split
-from bench_datasets.decoding import load_image, load_mask, resize_mask
-from bench_datasets.files import IMAGE_SUFFIXES, content_hash, dataset_folder, files_by_stem, pair
-from bench_datasets.samples import Sample, Size
-from bench_datasets.splits import ListedDataset
+from bench_datasets.dataset import DataError, DatasetInfo, Split
+from bench_datasets.files import IMAGE_SUFFIXES, dataset_folder, files_by_stem, pair
+from bench_datasets.masks import MaskedFrame
+from bench_datasets.splits import ListedDataset, Placed
 
 
 class _Layout(NamedTuple):
@@ -52,27 +50,6 @@ _INFO = DatasetInfo(
 )
 
 
-@dataclass(frozen=True)
-class CamVidFrame:
-    name: str
-    group: str
-    image: Path
-    mask: Path
-    coloured: bool
-
-    def image_fingerprint(self) -> str:
-        return content_hash(self.image)
-
-    def label_fingerprint(self) -> str:
-        return f"{'colours' if self.coloured else 'ids'}:{content_hash(self.mask)}"
-
-    def load(self, size: Size) -> Sample:
-        image, original = load_image(self.image, size)
-        to_classes = classes_from_colours if self.coloured else classes_from_ids
-        classes = to_classes(load_mask(self.mask, original), self.mask)
-        return Sample(image, mask=resize_mask(classes, size))
-
-
 class CamVid(ListedDataset):
     def __init__(self, root: Path) -> None:
         root = dataset_folder(
@@ -85,11 +62,12 @@ class CamVid(ListedDataset):
         super().__init__(_INFO, root, _placed_frames(root, layout))
 
 
-def _placed_frames(root: Path, layout: _Layout) -> Iterator[tuple[Domain, Split, Frame]]:
+def _placed_frames(root: Path, layout: _Layout) -> Iterator[Placed]:
     """Names decide the splits. The releases' own folders cut sequences with no gap."""
     images = files_by_stem([root / folder for folder in layout.image_folders], IMAGE_SUFFIXES)
     masks = files_by_stem([root / folder for folder in layout.mask_folders], (".png",))
     masks = {stem.removesuffix("_L"): path for stem, path in masks.items()}
+    to_classes = classes_from_colours if layout.coloured else classes_from_ids
     for name, image, mask in pair(images, masks, root):
         if not (match := _NAME.fullmatch(name)):
             raise DataError(
@@ -98,9 +76,9 @@ def _placed_frames(root: Path, layout: _Layout) -> Iterator[tuple[Domain, Split,
             )
         sequence, number = match[1], int(match[2])
         if sequence != _DUSK:
-            yield "source", "train", CamVidFrame(name, sequence, image, mask, layout.coloured)
+            yield "source", "train", MaskedFrame(name, sequence, image, mask, to_classes)
             continue
         for split, block in _DUSK_BLOCKS.items():
             if number in block:
                 group = f"{sequence} from {block.start}"
-                yield "target", split, CamVidFrame(name, group, image, mask, layout.coloured)
+                yield "target", split, MaskedFrame(name, group, image, mask, to_classes)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from bench_datasets.dataset import DataError
+from bench_datasets.masks import renumbered, stored_ids
 from bench_datasets.samples import VOID
 
 # The original 32 classes by colour, grouped as in the SegNet release and in the order of its ids.
@@ -28,20 +29,12 @@ CLASSES = tuple(_COLOURS)
 _CLASS_OF_COLOUR = {(0, 0, 0): VOID} | {
     colour: index for index, colours in enumerate(_COLOURS.values()) for colour in colours
 }
-_STORED_VOID = 11
+_CLASS_OF_ID = {each: each for each in range(len(CLASSES))} | {11: VOID, VOID: VOID}
 _STRAY_SHARE = 0.01  # the original has a few stray pixels; a smoothly resized mask has far more
 
 
 def classes_from_ids(mask: Image.Image, path: Path) -> NDArray[np.uint8]:
-    """A palette's indices are the ids. So are the values of a grey picture saved as RGB."""
-    ids = np.atleast_3d(np.asarray(mask))
-    if mask.mode in ("RGB", "RGBA") and (ids[..., 1:3] != ids[..., :1]).any():
-        raise DataError(f"{path}: holds colours, but the masks in this folder must hold class ids")
-    ids = ids[..., 0]
-    unknown = ids[(ids > _STORED_VOID) & (ids != VOID)]
-    if unknown.size:
-        raise DataError(f"{path}: holds the id {unknown[0]}; CamVid's are 0 to 10, and 11 for void")
-    return np.where(ids == _STORED_VOID, VOID, ids).astype(np.uint8)
+    return renumbered(stored_ids(mask, path), _CLASS_OF_ID, path)
 
 
 def classes_from_colours(mask: Image.Image, path: Path) -> NDArray[np.uint8]:

@@ -1,8 +1,10 @@
 """What a reader or renderer provides."""
 
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import ClassVar, Literal, Protocol
+from itertools import product
+from typing import ClassVar, Literal, Protocol, get_args
 
 from pydantic import BaseModel, ConfigDict
 
@@ -73,6 +75,15 @@ class Dataset(ABC):
     def unlabelled(self, domain: Domain, split: Split, limit: int | None) -> list[Frame]:
         """Frames that nobody labelled, in a fixed shuffled order. `frames` never gives them."""
         return []
+
+    def held_out_groups(self) -> set[str]:
+        """Those of the val and test splits, in either domain."""
+        splits: tuple[Split, ...] = ("val", "test")
+        groups: set[str] = set()
+        for domain, split in product(get_args(Domain), splits):
+            with suppress(NoImages):
+                groups.update(frame.group for frame in self.frames(domain, split, None))
+        return groups
 
     def for_translator(self) -> "Dataset":
         """The dataset whose train split the translator learns on.

@@ -1,13 +1,12 @@
 """Several scene datasets as one for a translator, with label maps in common classes."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import product, zip_longest
+from itertools import zip_longest
 
 import numpy as np
 
-from bench_datasets.dataset import DataError, Dataset, DatasetInfo, Domain, Frame, NoImages, Split
+from bench_datasets.dataset import DataError, Dataset, DatasetInfo, Domain, Frame, Split
 from bench_datasets.label_maps import label_map
 from bench_datasets.samples import VOID, Sample, Size
 
@@ -65,7 +64,7 @@ class Mixture(Dataset):
     def __init__(self, parts: Sequence[Dataset], task: Dataset) -> None:
         self.parts = parts
         self._learnt_on = [part.for_translator() for part in parts]
-        self._held_out = _held_out_groups(task)
+        self._held_out = task.held_out_groups()
         infos = [part.info for part in self._learnt_on]
         has_masks = all(info.map_kind == "masks" for info in infos)
         self._relabellings = [(_to_scene if has_masks else _to_boxes)(info) for info in infos]
@@ -92,16 +91,6 @@ class Mixture(Dataset):
             name = part.info.name
             columns.append([MixedFrame(f"{name}-{f.name}", f, relabelling) for f in frames[:limit]])
         return [frame for row in zip_longest(*columns) for frame in row if frame][:limit]
-
-
-def _held_out_groups(task: Dataset) -> set[str]:
-    domains: tuple[Domain, ...] = ("source", "target")
-    splits: tuple[Split, ...] = ("val", "test")
-    groups: set[str] = set()
-    for domain, split in product(domains, splits):
-        with suppress(NoImages):
-            groups.update(frame.group for frame in task.frames(domain, split, None))
-    return groups
 
 
 def _to_scene(info: DatasetInfo) -> _Relabelling:

@@ -34,8 +34,20 @@ READERS: dict[str, Entry] = {
     "bdd100k": Entry(
         reader="bench_datasets.bdd100k:Bdd100k",
         folders=("bdd100k",),
-        summary="Dashboard camera frames, day to night, with vehicle boxes",
+        summary="Dashboard camera frames, day to night, with boxes or masks",
         how_to_get="100K images and detection labels from bdd-data.berkeley.edu",
+    ),
+    "synthia": Entry(
+        reader="bench_datasets.synthia:Synthia",
+        folders=("synthia",),
+        summary="SYNTHIA's rendered drives, spring to night, with masks and car boxes",
+        how_to_get="the SPRING and NIGHT video sequences from synthia-dataset.net",
+    ),
+    "viper": Entry(
+        reader="bench_datasets.viper:Viper",
+        folders=("viper",),
+        summary="Drives in GTA V, day to night, with masks and vehicle boxes",
+        how_to_get="images, class and instance masks from playing-for-benchmarks.org",
     ),
     "camvid": Entry(
         reader="bench_datasets.camvid:CamVid",

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from bench_datasets.dataset import Dataset, DatasetInfo, Domain, Frame, NoImages, Split
 
+Placed = tuple[Domain, Split, Frame]
+
 
 def split_of(group: str, shares: Mapping[Split, float]) -> Split:
     """Draws a split for a ride, sequence or person. The shares add up to 1."""
@@ -27,12 +29,10 @@ def _position(text: str) -> float:
 class ListedDataset(Dataset):
     """A dataset on disk, whose reader has given each frame its domain and split."""
 
-    def __init__(
-        self, info: DatasetInfo, root: Path, placed: Iterable[tuple[Domain, Split, Frame]]
-    ) -> None:
+    def __init__(self, info: DatasetInfo, root: Path, placed: Iterable[Placed]) -> None:
         self.info = info
         self._root = root
-        self._placed: Sequence[tuple[Domain, Split, Frame]] = sorted(
+        self._placed: Sequence[Placed] = sorted(
             placed, key=lambda each: _position(f"order:{each[2].name}")
         )
 

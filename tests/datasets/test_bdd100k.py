@@ -2,20 +2,23 @@ import itertools
 import pickle
 import shutil
 
+import numpy as np
 import pytest
 from PIL import Image
 
-from bench_datasets.bdd100k_labels import read_labels
+from bench_datasets.bdd100k import Bdd100kOptions
+from bench_datasets.bdd100k_labels import ALL_CLASSES, read_labels, vehicles
 from bench_datasets.dataset import DataError
 from bench_datasets.prepare import fingerprint
 from bench_datasets.registry import open_dataset
-from bench_datasets.samples import Size
+from bench_datasets.samples import VOID, Size
 
 SPLITS = ("train", "val", "test")
 DOMAINS = ("source", "target")
 DET_20 = "labels/det_20/det_{}.json"
 FROM_2018 = "labels/bdd100k_labels_images_{}.json"
 PER_IMAGE = "labels/100k/{}"
+SEGMENTATION = ("images/10k", "labels/sem_seg/masks")
 
 
 def box(category="car", corners=(2, 2, 10, 10), **attributes):
@@ -63,6 +66,14 @@ def everything(root, domains=DOMAINS):
         except DataError as error:
             assert "split has no" in str(error)
     return found
+
+
+def opened(root, **options):
+    return open_dataset("bdd100k", {"bdd100k": root}, Bdd100kOptions(**options))
+
+
+def names(dataset, domain, split):
+    return {frame.name for frame in dataset.frames(domain, split, None)}
 
 
 def groups(dataset, split):
@@ -121,15 +132,15 @@ def test_time_of_day_decides_the_domain_and_null_fields_are_allowed(download):
 def test_a_ride_has_one_split_in_both_domains_and_limits_give_prefixes(download):
     dataset = open_dataset("bdd100k", {"bdd100k": download(rides(range(60)))})
     assert sum(len(groups(dataset, split)) for split in SPLITS) == 60
-    names = [frame.name for frame in dataset.frames("target", "train", None)]
-    assert names != sorted(names)
+    order = [frame.name for frame in dataset.frames("target", "train", None)]
+    assert order != sorted(order)
     for limit in (0, 5, 1000):
-        assert [frame.name for frame in dataset.frames("target", "train", limit)] == names[:limit]
+        assert [frame.name for frame in dataset.frames("target", "train", limit)] == order[:limit]
 
 
-def test_with_the_official_train_set_the_official_val_set_is_the_test(download):
+def test_in_the_usual_split_the_official_val_set_is_the_test(download):
     download(rides(range(100), "t"), "train")
-    dataset = open_dataset("bdd100k", {"bdd100k": download(rides(range(90, 110), "v"))})
+    dataset = opened(download(rides(range(90, 110), "v")), split="usual")
     tested = {frame.name for frame in dataset.frames("target", "test", None)}
     assert tested == {f"{ride:08x}-vnight" for ride in range(90, 110)}
     train, val = groups(dataset, "train"), groups(dataset, "val")
@@ -137,7 +148,85 @@ def test_with_the_official_train_set_the_official_val_set_is_the_test(download):
     assert "official train set" in dataset.info.split_note
 
 
-def test_train_labels_without_their_images_are_not_read(download):
+def test_all_ten_classes_are_read_on_request_under_old_and_new_names(download):
+    labels = [box(name) for name in ("train", "person", "motor", "traffic sign", "other person")]
+    dataset = opened(download([entry(f"{n}-1", labels) for n in range(9)]), objects="all")
+    objects = dataset.frames("target", "train", 1)[0].load(Size(32, 18)).objects
+    read = [dataset.info.object_classes[each] for each in objects.classes]
+    assert read == ["train", "pedestrian", "motorcycle", "traffic sign", "pedestrian"]
+    assert objects.ignored.tolist() == [False, False, False, False, True]
+    assert dataset.info.map_classes == ("background", *ALL_CLASSES)
+
+
+@pytest.fixture
+def segmented(tmp_path, write_image):
+    def write(shades, part="train", older=False):
+        root = tmp_path / "bdd100k"
+        images, masks = ("seg/images", "seg/labels") if older else SEGMENTATION
+        for name, shade in shades.items():
+            write_image(root / images / part / f"{name}.jpg", Image.new("L", (32, 18), shade))
+            mask = np.full((18, 32), 13, np.uint8)
+            mask[:9] = VOID
+            write_image(root / masks / part / f"{name}{'_train_id' * older}.png", mask)
+        return root
+
+    return write
+
+
+@pytest.mark.parametrize("older", [False, True])
+def test_a_segmented_frame_takes_its_tag_or_else_its_brightness(download, segmented, caplog, older):
+    download([entry("a-tagged", [box()], "night"), entry("a-dusk", [box()], "dawn/dusk")])
+    segmented({"a-train": 200, "b-train": 200}, older=older)
+    shades = {"a-tagged": 200, "a-dusk": 10, "c-dark": 10, "c-bright": 200, "c-dim": 65}
+    root = segmented(shades | {"80a9e37d-e4548ac1": 10}, "val", older)
+    dataset = opened(root, split="segmentation")
+    assert names(dataset, "target", "test") == {"a-tagged", "c-dark"}
+    assert names(dataset, "source", "test") == {"c-bright"}
+    assert names(dataset, "source", "train") == {"b-train"}
+    assert "no known time of day are left out: 1" in caplog.text
+    mask = dataset.frames("source", "test", 1)[0].load(Size(1, 2)).mask
+    assert (mask[0, 0], dataset.info.map_classes[mask[1, 0]]) == (VOID, "car")
+    strict = opened(root, split="segmentation", untagged="skip")
+    assert names(strict, "target", "test") == {"a-tagged"}
+
+
+def test_the_papers_split_trains_nothing_on_a_scored_ride(download, segmented):
+    download(rides(range(100), "t"), "train")
+    day_only = entry("000000ff-day", [box()], "daytime")
+    download([*rides(range(95, 105), "v"), day_only])
+    shades = {f"{ride:08x}-s{shade}": shade for ride in range(120) for shade in (10, 200)}
+    dataset = opened(segmented(shades), split="paper")
+    assert names(dataset, "source", "train") == {"000000ff-day"}
+    assert names(dataset, "target", "test") == {f"{ride:08x}-vnight" for ride in range(95, 105)}
+    assert all(name.endswith("tnight") for name in names(dataset, "target", "train"))
+    scored = groups(dataset, "val") | groups(dataset, "test")
+    translator = dataset.for_translator()
+    assert not groups(dataset, "train") & scored
+    assert groups(translator, "train") == {f"{ride:08x}" for ride in range(120)} - scored
+    assert (dataset.info.map_kind, translator.info.map_kind) == ("boxes", "masks")
+
+
+def test_a_split_names_the_download_that_it_lacks(download):
+    root = download(rides(range(3)))
+    with pytest.raises(DataError, match="needs images in images/100k/train"):
+        opened(root, split="usual")
+    with pytest.raises(DataError, match="needs the segmentation set, in images/10k/val"):
+        opened(root, split="segmentation")
+
+
+def test_the_makers_own_mask(real_data, segmented):
+    segmented({"a-1": 200})
+    root = segmented({"0": 200}, "val")
+    shutil.copy(
+        real_data("format-samples") / "bdd100k" / SEGMENTATION[1] / "val/0.png",
+        root / SEGMENTATION[1] / "val",
+    )
+    (frame,) = opened(root, split="segmentation").frames("source", "test", None)
+    counts = np.bincount(frame.load(Size(1280, 720)).mask.ravel())
+    assert counts[[0, 10, 13, 14]].tolist() == [443623, 14543, 162422, 211965]
+
+
+def test_the_default_split_does_not_read_the_train_labels(download):
     root = download(rides(range(3)))
     (root / DET_20.format("train")).write_text("too large to be worth parsing")
     assert "55/10/35" in open_dataset("bdd100k", {"bdd100k": root}).info.split_note
@@ -241,8 +330,11 @@ def test_full_size_labels_on_shrunken_images_are_refused(download):
 def test_the_makers_own_label_file(real_data):
     frames = read_labels(real_data("format-samples") / "bdd100k" / DET_20.format("val"))
     frame = frames["b1c66a42-6f7d68ca"]
-    assert (frame.time_of_day, len(frame.objects.boxes), frame.left_out) == ("daytime", 19, [])
-    assert frame.objects.boxes[0] == pytest.approx([205.88, 338.14, 281.99, 388.05], abs=0.01)
+    assert (frame.time_of_day, len(frame.objects.boxes), frame.left_out) == ("daytime", 34, [])
+    assert len(vehicles(frame.objects).boxes) == 19
+    assert vehicles(frame.objects).boxes[0] == pytest.approx(
+        [205.88, 338.14, 281.99, 388.05], abs=0.01
+    )
 
 
 def test_the_real_frames(real_data):

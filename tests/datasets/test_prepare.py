@@ -120,7 +120,7 @@ def test_fingerprints_keep_images_and_labels_apart():
     assert changed([b, a]) == changed([a, replace(b, name="c")]) == [True, True]
 
 
-@pytest.mark.parametrize("module", ["prepare", "registry", "bdd100k", "camvid"])
+@pytest.mark.parametrize("module", ["prepare", "registry", "bdd100k", "camvid", "synthia", "viper"])
 def test_a_module_loads_neither_torch_nor_another_reader(module):
     code = f"import sys, bench_datasets.{module}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
