@@ -53,6 +53,7 @@ def stock_learner(method: Method) -> Callable[[Step], Losses]:
         for u in phase.updates
     ]
     method.eval().requires_grad_(False)
+    method.training = True  # itself, and not its frozen networks
     for update in phase.updates:
         nn.ModuleList(update.networks).train().requires_grad_()
     discriminators = nn.ModuleList(

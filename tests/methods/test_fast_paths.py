@@ -1,0 +1,120 @@
+"""Faster must not mean different: the shared trainer and layers against a plain PyTorch loop."""
+
+from copy import deepcopy
+from dataclasses import replace
+
+import pytest
+import torch
+from torch import nn
+from torch.optim.optimizer import register_optimizer_step_pre_hook
+
+from bench.translator.build import layout_of
+from bench.translator.replay import PLAIN_STEPS
+from bench.translator.trainer import PhaseTrainer
+from bench.work import Runtime
+from bench_datasets.samples import Batch
+from benchmarks.stock import main_phase, stock_learner
+from methods import Step
+from methods.convolutions import Conv2d, DoublingConv2d
+from methods.registry import GANS
+
+
+@pytest.mark.parametrize("size", [(12, 10), (9, 10)])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: Conv2d(32, 3, 7, padding=3, padding_mode="reflect"),
+        lambda: Conv2d(32, 1, 7, padding=3, bias=False),
+        lambda: Conv2d(32, 8, 4, stride=2, padding=1, padding_mode="reflect"),
+        lambda: DoublingConv2d(32, 4, bias=True),
+    ],
+)
+def test_convolutions_have_torchs_values_and_gradients(make, size):
+    layer = make().double()
+    maps = torch.randn(2, 32, *size, dtype=torch.double, requires_grad=True)
+    stock = nn.Conv2d if isinstance(layer, nn.Conv2d) else nn.ConvTranspose2d
+    outputs = layer(maps), stock.forward(layer, maps)
+    torch.testing.assert_close(*outputs)
+    gradient, inputs = torch.randn_like(outputs[0]), [maps, *layer.parameters()]
+    torch.testing.assert_close(*(torch.autograd.grad(each, inputs, gradient) for each in outputs))
+
+
+def placed(step, **where):
+    def place(batch):
+        return Batch(batch.images.to(**where), batch.labels.to(where.get("device")))
+
+    return Step(place(step.source), place(step.target))
+
+
+def our_learner(method, runtime):
+    method.to(runtime.device, memory_format=layout_of(method))
+    phase = main_phase(method)
+    # A pool draws random numbers, and the plain loop does not clip gradients.
+    updates = [
+        replace(each, pool=None, optimiser=replace(each.optimiser, clip_norm=None))
+        for each in phase.updates
+    ]
+    trainer = PhaseTrainer(replace(phase, updates=updates), (10, 3), None, runtime)
+    trainer.enter(method)
+    where = {"device": runtime.device, "memory_format": layout_of(method)}
+    return lambda step: trainer.learn(dict.fromkeys((False, True), placed(step, **where)))
+
+
+def losses_and_gradients(learn, step):
+    """No weight moves, so that later updates of the step see the same networks on both sides."""
+    gradients = []
+
+    def note(optimiser, *_):
+        [group] = optimiser.param_groups
+        used = [weight for weight in group["params"] if weight.grad is not None]
+        gradients.append(torch.cat([weight.grad.flatten() for weight in used]))
+        group["lr"] = 0.0
+
+    torch.manual_seed(1)
+    with register_optimizer_step_pre_hook(note):
+        return {name: loss.item() for name, loss in learn(step).items()}, gradients
+
+
+@pytest.mark.parametrize("name", GANS)
+def test_a_step_agrees_with_the_plain_loop(build, step, name):
+    method, half = build(name), Runtime(precision="bfloat16")
+    losses, gradients = losses_and_gradients(stock_learner(deepcopy(method)), step)
+
+    def errors(learn):
+        other_losses, others = losses_and_gradients(learn, step)
+        assert other_losses == pytest.approx(losses, rel=0.03, abs=0.003)
+        pairs = zip(others, gradients, strict=True)
+        gaps = [(other - plain).norm() / plain.norm() for other, plain in pairs]
+        return other_losses, torch.stack(gaps)
+
+    our_losses, our_errors = errors(our_learner(deepcopy(method), Runtime()))
+    assert our_losses == pytest.approx(losses, rel=1e-4, abs=1e-5)
+    assert our_errors.max() < 0.01
+    # Rounding flips signs in ReLUs and L1 terms, so the yardstick is the plain loop's own error.
+    _, rounding = errors(half.autocast()(stock_learner(deepcopy(method))))
+    _, our_errors = errors(our_learner(method, half))
+    assert (our_errors < 1.5 * rounding + 0.02).all()
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA card")
+@pytest.mark.parametrize("name", GANS)
+def test_a_replayed_step_learns_what_a_plain_one_does(build, name, monkeypatch):
+    monkeypatch.setattr(torch.backends.cudnn, "deterministic", True)
+    steps = [
+        Step(*(Batch(torch.rand(3, 3, 32, 32), torch.randint(3, (3, 32, 32))) for _ in range(2)))
+        for _ in range(PLAIN_STEPS + 4)
+    ]
+    original, curves = build(name), []
+    for replayable in (True, False):
+        method = deepcopy(original).to("cuda", memory_format=layout_of(original))
+        monkeypatch.setattr(type(method), "replayable", replayable)
+        trainer = PhaseTrainer(main_phase(method), (10, 3), None, Runtime("cuda"))
+        trainer.enter(method)
+        torch.manual_seed(1)
+        curves.append([])
+        for number, step in enumerate(steps):
+            for updater in trainer.updaters:
+                updater.set_rate(number / len(steps))
+            drawn = placed(step, device="cuda", memory_format=layout_of(method))
+            curves[-1].append(trainer.learn(dict.fromkeys((False, True), drawn)))
+    torch.testing.assert_close(*curves, rtol=1e-2, atol=1e-3)
