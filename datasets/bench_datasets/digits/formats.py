@@ -49,15 +49,16 @@ def read_usps(root: Path) -> DigitArrays:
     with _reading(path, "USPS in LIBSVM form"):
         lines = _unpacked(path).decode("utf-8-sig").replace(":", " ").splitlines()
         rows = [np.array(fields, float) for line in lines if (fields := line.split())]
-        values = np.zeros((len(rows), USPS_SIDE**2))  # the form may leave out zeros
-        for number, (row, pixels) in enumerate(zip(rows, values, strict=True), start=1):
-            places, given = row[1::2].astype(int) - 1, row[2::2]
-            fits = (places >= 0).all() and (places < len(pixels)).all() and (abs(given) <= 1).all()
-            if len(places) != len(given) or not len(given) or not fits:
-                raise ValueError(f"row {number} is not a label and pixels from -1 to 1 as 1:v 2:v")
-            pixels[places] = given
+        places = np.arange(1, USPS_SIDE**2 + 1)
+        for number, row in enumerate(rows, start=1):
+            whole = len(row) == 1 + 2 * len(places) and (row[1::2] == places).all()
+            if not whole or not (abs(row[2::2]) <= 1).all():
+                raise ValueError(
+                    f"row {number} is not a label, then 1:v to 256:v with v in [-1, 1]"
+                )
         labels = _checked(np.array([row[0] for row in rows]), len(rows), lowest=1)
-    images = ((values + 1) * 127.5).round().astype(np.uint8).reshape(-1, USPS_SIDE, USPS_SIDE)
+    values = np.stack(rows)[:, 2::2].reshape(-1, USPS_SIDE, USPS_SIDE)
+    images = ((values + 1) * 127.5).round().astype(np.uint8)
     return DigitArrays(images, labels - 1)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench_datasets.dataset import DataError, Frame, Split
 from bench_datasets.decoding import load_image
-from bench_datasets.files import IMAGE_SUFFIXES, files_by_stem, read_bytes
+from bench_datasets.files import IMAGE_SUFFIXES, files_by_stem, is_visible, read_bytes
 from bench_datasets.heads.poses import HALF_CIRCLE, both_ways
 from bench_datasets.heads.real import Photo, ToPhotos
 from bench_datasets.heads.rendered import Heads, Shot
@@ -15,6 +15,7 @@ from bench_datasets.samples import Size
 
 # Person, series, pose number, tilt, pan.
 _NAME = re.compile(r"person(?:ne)?(\d\d)(\d)(\d\d)([+-]\d+)([+-]\d+)", re.IGNORECASE)
+_FOLDER = re.compile(r"person(?:ne)?\d\d.*", re.IGNORECASE)
 _FACE = re.compile(rb"\s+(\d+)" * 4 + rb"\s*$")
 _HELD_OUT: dict[int, Split] = {5: "val", 10: "val", 3: "test", 7: "test", 11: "test", 15: "test"}
 _PORTRAIT = Shot(
@@ -44,8 +45,7 @@ class Pointing04(ToPhotos):
 
 
 def _placed_frames(root: Path) -> Iterator[tuple[Split, Frame]]:
-    # By folder, as the release's folder of frontal views repeats names.
-    folders = [path for path in sorted(root.rglob("[Pp]erson*[0-9]")) if _is_person(path, root)]
+    folders = list(_person_folders(root))
     images = files_by_stem(folders, IMAGE_SUFFIXES)
     if not images:
         raise DataError(f"{root}: holds no images such as Person01/person01140+0-90.jpg")
@@ -65,8 +65,11 @@ def _placed_frames(root: Path) -> Iterator[tuple[Split, Frame]]:
             yield _HELD_OUT.get(person, "train"), frame
 
 
-def _is_person(path: Path, root: Path) -> bool:
-    return path.is_dir() and "__MACOSX" not in path.relative_to(root).parts
+def _person_folders(folder: Path) -> Iterator[Path]:
+    """The outermost ones. This leaves out the folder of frontal views, which repeats names."""
+    for child in sorted(folder.iterdir()):
+        if child.is_dir() and is_visible(child.name):
+            yield from [child] if _FOLDER.fullmatch(child.name) else _person_folders(child)
 
 
 def _face(image: Path, box_file: Path | None) -> Photo:

@@ -56,7 +56,7 @@ class HeadFrame:
     mirrored: bool = False
 
     def image_fingerprint(self) -> str:
-        return self.picture.fingerprint()
+        return f"{self.picture.fingerprint()}:{self.mirrored}"
 
     def label_fingerprint(self) -> str:
         return str(self.label)
