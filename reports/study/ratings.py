@@ -24,7 +24,7 @@ class Ratings(BaseModel):
     format: Literal["i2i-bench ratings"]
     format_version: int
     page: Identifier
-    rater: Identifier  # drawn by the browser: two people may give the same name
+    rater: str = Field(pattern=r"^[0-9a-f]{16}$")  # drawn by the browser, as names are not unique
     name: str
     revision: int = Field(ge=0, lt=10**9)  # rises with each answer, whatever the rater's clock says
     answers: dict[Identifier, Annotated[int, Field(strict=True, ge=1, le=5)]] = Field(min_length=1)
@@ -54,8 +54,9 @@ def ratings_folder(out: Path) -> Path:
     return out / "study" / "ratings"
 
 
-def stored_ratings(out: Path) -> list[Ratings]:
-    return [read_ratings(file) for file in sorted(ratings_folder(out).glob("[!.]*.json"))]
+def stored_ratings(out: Path, rater: str = "[!.]") -> list[Ratings]:
+    """Those of one rater, or of all."""
+    return [read_ratings(file) for file in sorted(ratings_folder(out).glob(f"{rater}*.json"))]
 
 
 def store_ratings(out: Path, ratings: Ratings) -> None:
