@@ -25,12 +25,18 @@ from methods import Method, register
 
 # Each stage: the kernel of the pooling before it, and its convolutions (index, stride, padding).
 LAYERS = {
-    "alex": [(0, [(0, 4, 2)]), (3, [(3, 1, 2)]), (3, [(6, 1, 1)]), (0, [(8, 1, 1)]), (0, [(10, 1, 1)])],
+    "alex": [
+        (0, [(0, 4, 2)]),
+        (3, [(3, 1, 2)]),
+        (3, [(6, 1, 1)]),
+        (0, [(8, 1, 1)]),
+        (0, [(10, 1, 1)]),
+    ],
     "vgg": [
         (2 if first else 0, [(first + 2 * n, 1, 1) for n in range(count)])
         for first, count in [(0, 2), (5, 2), (10, 3), (17, 3), (24, 3)]
     ],
-}  # fmt: skip
+}
 
 
 def by_the_formula(pairs, backbone, state):
