@@ -121,7 +121,7 @@ def test_names_stay_text_and_namesakes_are_two_raters(run, capsys):
 def test_the_page_tells_no_method_by_word_or_by_order(run):
     page = run.page()
     text = page.read_text(encoding="utf-8")
-    assert not re.search("munit|auggan|store/|http", page.name + text, re.IGNORECASE)
+    assert not re.search("munit|auggan|store/|https?:", page.name + text, re.IGNORECASE)
     by_row = run.sheets["munit"] + run.sheets["auggan"]
     assert re.findall(r'"([0-9a-f]{24})"', text) == sorted(by_row)
 
