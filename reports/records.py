@@ -128,6 +128,14 @@ class Confusion(BaseModel):
     counts: list[list[int]]  # true class by predicted class
 
 
+class Resamples(BaseModel):
+    """Each metric on bootstrap resamples of the test groups: rides, sequences or people."""
+
+    groups: int
+    draw: str  # a digest of the resamples: cells that agree in it can be paired
+    metrics: dict[str, list[float]]
+
+
 class CellRecord(Record):
     """One task model, trained on one row's images and scored on real target images.
 
@@ -136,9 +144,13 @@ class CellRecord(Record):
 
     kind: Literal["cell"] = "cell"
     task: Task
+    # Of a detector: class name -> precision (0 to 1) at IoU 0.5, at recalls 0, 0.01, ... 1.
+    precision_recall: dict[str, list[float]] = {}
+    resamples: Resamples | None = None
     metrics: dict[str, float] = {}  # empty unless the status is ok
     per_class: dict[str, dict[str, float]] = {}  # metric -> class name -> value
     confusion: Confusion | None = None  # of a classifier
+    sheets: list[str] = []  # under `diversity`: the rating study's images, like `samples`
     translator_seconds: float = 0.0
 
 
