@@ -3,16 +3,19 @@
 from copy import deepcopy
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from torch import nn
 from torch.optim.optimizer import register_optimizer_step_pre_hook
 
+from bench.translator.batches import Sampler
 from bench.translator.build import layout_of
 from bench.translator.replay import PLAIN_STEPS
 from bench.translator.trainer import PhaseTrainer
 from bench.work import Runtime
-from bench_datasets.samples import Batch
+from bench_datasets.image_set import ImageSet
+from bench_datasets.samples import Batch, Size
 from benchmarks.stock import main_phase, stock_learner
 from methods import Step
 from methods.convolutions import Conv2d, DoublingConv2d
@@ -118,3 +121,21 @@ def test_a_replayed_step_learns_what_a_plain_one_does(build, name, monkeypatch):
             drawn = placed(step, device="cuda", memory_format=layout_of(method))
             curves[-1].append(trainer.learn(dict.fromkeys((False, True), drawn)))
     torch.testing.assert_close(*curves, rtol=1e-2, atol=1e-3)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA card")
+@pytest.mark.parametrize("name", GANS)
+def test_a_step_never_waits_for_the_card(build, image_set, name):
+    method = build(name).to("cuda")
+    sampler = Sampler(ImageSet(image_set(1)), np.arange(5), Size(32, 32), True, "cuda", 0)
+    runtime = Runtime("cuda", "bfloat16")
+    trainer = PhaseTrainer(main_phase(method), (10, 2), (sampler, sampler), runtime)
+    trainer.enter(method)
+    for step in range(PLAIN_STEPS + 1):
+        trainer.take_step(step)
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        losses = trainer.take_step(PLAIN_STEPS + 1)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert all(loss.isfinite() for loss in losses.values())

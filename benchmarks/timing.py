@@ -1,0 +1,41 @@
+"""What the benchmarks share: data to work on, taking turns, and ratios with their spread."""
+
+import statistics
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from bench_datasets.dataset import Domain
+from bench_datasets.image_set import ImageSet
+from bench_datasets.prepare import prepare
+from bench_datasets.samples import Size
+from bench_datasets.streets import Streets
+
+Kind = TypeVar("Kind")
+
+
+class Row(NamedTuple):
+    what: str
+    result: str
+
+
+def street_images(folder: Path, domain: Domain, count: int, size: Size) -> ImageSet:
+    streets = Streets()
+    prepare(streets.frames(domain, "train", count), streets.info, size, folder / domain)
+    return ImageSet(folder / domain)
+
+
+def take_turns(
+    contenders: Mapping[Kind, Callable[[], float]], rounds: int
+) -> dict[Kind, list[float]]:
+    """Each one's seconds in each round. By turns, so that a drift of the machine hits all alike."""
+    turns = [{kind: run() for kind, run in contenders.items()} for _ in range(rounds)]
+    return {kind: [turn[kind] for turn in turns] for kind in contenders}
+
+
+def speed_ups(stock: Sequence[float], ours: Sequence[float]) -> list[float]:
+    return [theirs / own for theirs, own in zip(stock, ours, strict=True)]
+
+
+def spread(ratios: Sequence[float]) -> str:
+    return f"{statistics.median(ratios):.2f}x ({min(ratios):.2f} to {max(ratios):.2f})"
