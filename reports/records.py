@@ -9,7 +9,9 @@ FORMAT_VERSION = 1
 Status = Literal["ok", "failed", "n/a"]
 Layout = Literal["leaderboard", "columns", "curve"]
 Anchor = Literal["floor", "ceiling"]
-TaskKind = Literal["detection", "segmentation", "classification", "diversity"]
+TaskKind = Literal[
+    "detection", "segmentation", "classification", "diversity", "survival", "realism"
+]
 
 
 class Presentation(BaseModel):
@@ -86,6 +88,24 @@ class Origin(BaseModel):
     repeats_exactly: bool
 
 
+class Box(BaseModel):
+    xyxy: tuple[float, float, float, float]  # in pixels of its picture
+    # A label, a label that was not found, a detection of a label, a detection of none.
+    kind: Literal["label", "lost", "found", "false"]
+    name: str = ""
+    score: float | None = None  # a detection's confidence, from 0 to 1
+
+
+class Picture(BaseModel):
+    """Files are PNGs, relative to the output folder."""
+
+    file: str = ""
+    before: str = ""  # the untranslated image
+    boxes: list[Box] = []
+    legend: dict[str, str] = {}  # of a mask: class name -> "#rrggbb"
+    note: str = ""
+
+
 class Record(BaseModel):
     format_version: int = FORMAT_VERSION
     suite: str
@@ -120,6 +140,7 @@ class TranslatorRecord(Record):
     # for a multimodal method, translations under sampled styles.
     samples: list[list[str]] = []
     inputs: list[str] = []  # the source images that were translated, the same for every method
+    input_labels: list[Picture] = []  # to lay over each input: `file` is a mask, if there is one
     references: list[str] = []  # real target training images, unrelated to the inputs
 
 
@@ -151,6 +172,9 @@ class CellRecord(Record):
     per_class: dict[str, dict[str, float]] = {}  # metric -> class name -> value
     confusion: Confusion | None = None  # of a classifier
     sheets: list[str] = []  # under `diversity`: the rating study's images, like `samples`
+    # Of a detector: its detections on the first scored images. Under `survival`: the worst cases.
+    pictures: list[Picture] = []
+    flags: list[str] = []  # under `realism`: "collapsed", "returns its input", "ignores z"
     translator_seconds: float = 0.0
 
 
