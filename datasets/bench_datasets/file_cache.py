@@ -4,6 +4,7 @@ import atexit
 import logging
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import Callable
 from functools import cache
@@ -15,6 +16,7 @@ from platformdirs import user_cache_path
 SETTLED_AFTER = 3.0
 _ROWS_A_WRITE = 2000
 
+_lock = threading.Lock()
 _log = logging.getLogger(__name__)
 
 
@@ -28,10 +30,18 @@ def remembered(kind: str, path: Path, compute: Callable[[Path], bytes]) -> bytes
         return compute(path)
     # No program can set the change time back, as `cp -p` does the modification time.
     stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-    table, key = _table(), os.fsencode(f"{kind} {path.absolute()}")
-    if (value := table.get(key, stamp)) is None:
-        value = compute(path)
-        table.put(key, stamp, value)
+    return recalled(f"{kind} {path.absolute()}", stamp, lambda: compute(path))
+
+
+def recalled(name: str, stamp: str, compute: Callable[[], bytes]) -> bytes:
+    """`compute()`, unless the last result of that name had this stamp. Threads may share it."""
+    key = os.fsencode(name)
+    with _lock:
+        value = _table().get(key, stamp)
+    if value is None:
+        value = compute()
+        with _lock:
+            _table().put(key, stamp, value)
     return value
 
 

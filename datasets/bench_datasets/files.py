@@ -24,7 +24,11 @@ def read_bytes(path: Path) -> bytes:
 
 
 def content_hash(path: Path) -> str:
-    return remembered("sha256", path, lambda it: hashlib.sha256(read_bytes(it)).digest()).hex()
+    return remembered("sha256", path, read_digest).hex()
+
+
+def read_digest(path: Path) -> bytes:
+    return hashlib.sha256(read_bytes(path)).digest()
 
 
 def dataset_folder(root: Path, name: str, holds_data: Callable[[Path], bool], wanted: str) -> Path:

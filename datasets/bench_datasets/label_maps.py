@@ -20,7 +20,8 @@ def filled_boxes(objects: Objects, shape: tuple[int, ...]) -> NDArray[np.uint8]:
     """0 is background, an object its class + 1, an ignored region void. Small boxes lie on top."""
     filled = np.zeros(shape, np.uint8)
     starts, ends = objects.boxes[:, :2], objects.boxes[:, 2:]
-    values = np.where(objects.ignored, VOID, objects.classes + 1)
+    # A byte holds no more: further classes share the last value.
+    values = np.where(objects.ignored, VOID, np.minimum(objects.classes + 1, VOID - 1))
     # A box fills the pixels whose centres it covers.
     corners = np.ceil(objects.boxes - 0.5).clip(min=0).astype(int)
     for index in np.argsort(-(ends - starts).prod(axis=1), kind="stable"):

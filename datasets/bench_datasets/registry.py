@@ -96,6 +96,11 @@ READERS: dict[str, Entry] = {
         summary="Rendered heads to those of pedestrians, in six directions",
         how_to_get="a copy of TownCentreHeadImages, which its makers have withdrawn",
     ),
+    "custom": Entry(
+        reader="bench_datasets.custom.dataset:Custom",
+        summary="Your own images, with boxes, masks, class folders or no labels",
+        how_to_get="--source PATH --target PATH",
+    ),
 }
 
 

@@ -20,6 +20,11 @@ def split_of(group: str, shares: Mapping[Split, float]) -> Split:
     return last
 
 
+def place_in_order(name: str) -> float:
+    """Sorts frames into their fixed shuffled order."""
+    return _position(f"order:{name}")
+
+
 def _position(text: str) -> float:
     """A fixed, evenly spread number from 0 to 1."""
     digest = hashlib.sha256(text.encode(errors="backslashreplace")).digest()
@@ -33,7 +38,7 @@ class ListedDataset(Dataset):
         self.info = info
         self._root = root
         self._placed: Sequence[Placed] = sorted(
-            placed, key=lambda each: _position(f"order:{each[2].name}")
+            placed, key=lambda each: place_in_order(each[2].name)
         )
 
     def frames(self, domain: Domain, split: Split, limit: int | None) -> list[Frame]:
