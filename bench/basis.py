@@ -4,56 +4,89 @@ An output folder gathers the results of many commands. A record is outdated as s
 one of its names another value, whether or not that run makes the record anew.
 """
 
+from bench.contenders import Contender
 from bench.data_plan import DataPlan
-from bench.experiment import Contender, Experiment
+from bench.experiment import Experiment, all_protocols
 from bench.fingerprints import class_digest, code_digest, digest, settings_digest
 from bench.machine import library_version
 from bench.planner import Plan
-from bench.protocols import load_protocol
+from bench.protocols import DIVERSITY
+from bench.row_plan import RowPlan
 
 Basis = dict[str, str]
+
+TASK_STAGES = "bench.protocols.fit", "bench.protocols.score"
+DIVERSITY_STAGES = "bench.diversity.variations", "bench.diversity.measure"
 
 
 def _scope(experiment: Experiment) -> str:
     return f"{experiment.suite}/{experiment.profile}"
 
 
-def data_basis(experiment: Experiment, data: DataPlan) -> Basis:
+def _data_basis(experiment: Experiment, data: DataPlan) -> Basis:
     settings, scope = experiment.settings, _scope(experiment)
-    shared = settings.image_size, settings.max_images, settings.split, settings.target_labels
+    shared = settings.model_dump(
+        include={"image_size", "dataset_sizes", "max_images", "split"}
+        | {"target_labels", "minor_cut", "translator_data", "batches"}
+    )
     return {
-        f"{scope}: data {data.info.name}": data.record.fingerprint,
+        f"{scope}: data {data.name}": data.record.fingerprint,
         f"{scope}: run": digest(shared, experiment.runtime, library_version("torch")),
     }
 
 
-def row_basis(experiment: Experiment, contender: Contender) -> Basis:
-    scope = _scope(experiment)
-    own = settings_digest(contender.settings)
+def _contender_basis(experiment: Experiment, contender: Contender) -> Basis:
+    scope, shared = _scope(experiment), contender.shared
+    own = [
+        settings_digest(contender.settings),
+        shared.model_dump(exclude={"methods", "translator"}),
+    ]
     basis = {f"code of method {contender.method.name}": class_digest(contender.method)}
     if contender.method.translates:
         basis["code of translation"] = code_digest("bench.translator.translate")
     if contender.declaration.learns:
         basis["code of translator training"] = code_digest("bench.translator.fit")
         basis[f"{scope}: translator"] = settings_digest(experiment.settings.translator)
-        own = digest(own, settings_digest(contender.translator))
-    return basis | {f"{scope}: row {contender.name}": own}
+        own.append(settings_digest(shared.translator))
+    return basis | {f"{scope}: row {contender.name}": digest(own)}
+
+
+def row_basis(experiment: Experiment, row: RowPlan) -> Basis:
+    basis = _data_basis(experiment, row.data) | _contender_basis(experiment, row.contender)
+    shared, learns = row.contender.shared, row.contender.declaration.learns
+    # The sets that the dataset's fingerprint leaves out, named alike for all rows that use them.
+    name = f"{_scope(experiment)}: data {row.data.name}, cut by {shared.minor_cut:g}%"
+    basis[name] = row.train.target.stage.key
+    if learns:
+        keys = row.learnt_on.source.stage.key, row.learnt_on.target.stage.key
+        basis[f"{name}, translators on {'+'.join(shared.translator_data)}"] = digest(keys)
+    return basis
 
 
 def protocol_basis(experiment: Experiment, name: str) -> Basis:
-    protocol = load_protocol(name)
-    shared = code_digest("bench.protocols.fit", "bench.protocols.score")
+    protocol = all_protocols()[name]
+    stages = code_digest(*(DIVERSITY_STAGES if name == DIVERSITY else TASK_STAGES))
     versions = [library_version(library) for library in protocol.libraries]
     settings = settings_digest(experiment.protocol_settings[name])
     return {
-        f"code of protocol {name}": digest(class_digest(protocol), shared, versions),
+        f"code of protocol {name}": digest(class_digest(protocol), stages, versions),
         f"{_scope(experiment)}: protocol {name}": settings,
     }
 
 
+def cell_basis(experiment: Experiment, row: RowPlan, protocol: str) -> Basis:
+    basis = row_basis(experiment, row) | protocol_basis(experiment, protocol)
+    if protocol == DIVERSITY:
+        name = f"{_scope(experiment)}: data {row.data.name}, held-out source"
+        basis[name] = row.data.held_out_source.stage.key
+    return basis
+
+
 def current_basis(plan: Plan) -> Basis:
     experiment = plan.experiment
-    parts = [data_basis(experiment, data) for data in plan.data]
-    parts += [row_basis(experiment, contender) for contender in experiment.all_contenders]
+    parts = [_data_basis(experiment, data) for data in plan.data]
+    parts += [_contender_basis(experiment, contender) for contender in experiment.all_contenders]
     parts += [protocol_basis(experiment, name) for name in experiment.protocol_settings]
+    parts += [row_basis(experiment, row) for row in plan.rows]
+    parts += [cell_basis(experiment, cell.row, cell.protocol) for cell in plan.cells]
     return {name: value for part in parts for name, value in part.items()}

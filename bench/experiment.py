@@ -2,21 +2,23 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from pydantic import BaseModel
-
+from bench.contenders import Contender, list_contenders
+from bench.diversity.protocol import Diversity
 from bench.errors import UsageError, require_known
 from bench.machine import choose_runtime
 from bench.plugins import load_plugins
-from bench.protocols import PROTOCOLS, load_protocol
-from bench.protocols.protocol import TaskSettings
-from bench.settings import MethodEntry, Settings, Suite
+from bench.protocols import DIVERSITY, PROTOCOLS, load_protocol
+from bench.protocols.protocol import Protocol
+from bench.settings import Settings
 from bench.settings_files import find_file, merge, parse_override, read_yaml, validate
-from bench.translator.settings import TranslatorSettings
+from bench.suite import Suite, read_suite
 from bench.work import Runtime
+from bench_datasets import registry
+from bench_datasets.dataset import DatasetOptions
 from bench_datasets.registry import READERS
-from methods import Declaration, Method
-from methods.registry import registered
+from reports.records import Presentation
 from reports.rows import REAL_TARGET, SOURCE_ONLY
 
 
@@ -36,123 +38,136 @@ class Choices:
     device: str = "auto"
 
 
-@dataclass(frozen=True)
-class Contender:
-    """A method with the settings of one row."""
-
-    method: type[Method]
-    variant: str
-    settings: BaseModel
-    translator: TranslatorSettings
-    declaration: Declaration
-    position: int
-
-    @property
-    def name(self) -> str:
-        return f"{self.method.name} ({self.variant})" if self.variant else self.method.name
-
-
 @dataclass(frozen=True, kw_only=True)
 class Experiment:
     suite: str
     profile: str
+    presentation: Presentation
     settings: Settings
     runtime: Runtime
     plugins: list[Path]
     seeds: list[int]
-    datasets: dict[str, Path | None]
+    datasets: list[str]  # those that are scored
+    folders: dict[str, Path]  # from `--data`
+    dataset_options: dict[str, DatasetOptions]
     absent_datasets: list[str]  # in the suite, but not given
     contenders: list[Contender]  # those that run
     protocols: list[str]
     all_contenders: list[Contender]  # earlier results are checked against these too
-    protocol_settings: dict[str, TaskSettings]
+    protocol_settings: dict[str, Any]
+
+
+def all_protocols() -> dict[str, type[Protocol[Any]] | type[Diversity]]:
+    return {name: load_protocol(name) for name in PROTOCOLS} | {DIVERSITY: Diversity}
 
 
 def resolve(choices: Choices) -> Experiment:
     suite_file = find_file("suite", choices.suite)
     profile_file = find_file("profile", choices.profile)
-    suite = validate(Suite, read_yaml(suite_file), str(suite_file))
-    layers = [read_yaml(profile_file), suite.settings, *map(parse_override, choices.overrides)]
-    settings = validate(Settings, merge(*layers), "settings")
+    suite = read_suite(suite_file, profile_file.stem)
+    settings = _settings(
+        read_yaml(profile_file), suite.settings, *map(parse_override, choices.overrides)
+    )
     plugged_in = load_plugins(choices.plugins)
 
     protocols = list(dict.fromkeys(choices.protocols or suite.protocols))
     for name in (*protocols, *settings.protocols):
-        require_known("protocol", name, PROTOCOLS)
-    contenders = _contenders(suite, settings, [*plugged_in, *choices.methods])
-    wanted = {SOURCE_ONLY, REAL_TARGET, *choices.methods}
-    datasets = _datasets(suite, choices)
+        require_known("protocol", name, all_protocols())
+    for name in (*settings.datasets, *(settings.dataset_sizes or ())):
+        require_known("dataset", name, READERS)
+    folders = _folders(choices.data)
+    contenders = list_contenders(suite, settings, [*plugged_in, *choices.methods])
+    learnt_on = list(dict.fromkeys(name for each in contenders for name in each.other_datasets))
+    datasets = _datasets(suite, choices.datasets, folders, learnt_on)
+    offered = [*([] if choices.datasets else suite.datasets), *learnt_on]
     return Experiment(
         suite=suite_file.stem,
         profile=profile_file.stem,
+        presentation=Presentation(
+            axis=suite.axis.title,
+            **suite.model_dump(include={"description", "layout", "published"}),
+        ),
         settings=settings,
         runtime=choose_runtime(choices.device, settings.precision, settings.threads),
         plugins=choices.plugins,
         seeds=list(dict.fromkeys(choices.seeds or settings.seeds)),
         datasets=datasets,
-        absent_datasets=[]
-        if choices.datasets
-        else [n for n in suite.datasets if n not in datasets],
-        contenders=[c for c in contenders if not choices.methods or c.method.name in wanted],
+        folders=folders,
+        dataset_options={
+            name: validate(registry.options_of(name), values, "settings", f"datasets.{name}.")
+            for name, values in settings.datasets.items()
+        },
+        absent_datasets=[name for name in dict.fromkeys(offered) if not _at_hand(name, folders)],
+        contenders=[
+            each
+            for each in contenders
+            if _is_wanted(each, suite, choices.methods) and not _lacks_data(each, settings, folders)
+        ],
         protocols=protocols,
         all_contenders=contenders,
         protocol_settings={
             name: validate(
-                load_protocol(name).Settings,
+                protocol.Settings,
                 settings.protocols.get(name, {}),
                 "settings",
                 f"protocols.{name}.",
             )
-            for name in PROTOCOLS
+            for name, protocol in all_protocols().items()
         },
     )
 
 
-def _contenders(suite: Suite, settings: Settings, extra: list[str]) -> list[Contender]:
-    methods = registered()
-    listed = [entry.method for entry in suite.methods]
-    for name in (*listed, *extra, *settings.methods):
-        require_known("method", name, methods)
-    added = [
-        name for name in dict.fromkeys([SOURCE_ONLY, *extra, REAL_TARGET]) if name not in listed
+def _settings(*layers: dict[str, Any]) -> Settings:
+    # Whoever sets `image_size` means it, whatever exceptions a lower layer made.
+    reset = [
+        {"dataset_sizes": None} | layer if "image_size" in layer else layer for layer in layers
     ]
-    entries = [*suite.methods, *(MethodEntry(method=name) for name in added)]
-    entries.sort(key=lambda entry: {SOURCE_ONLY: -1, REAL_TARGET: 1}.get(entry.method, 0))
-    contenders = []
-    for position, entry in enumerate(entries):
-        method = methods[entry.method]
-        values = merge(settings.methods.get(entry.method, {}), entry.settings)
-        own = validate(method.Settings, values, "settings", f"methods.{entry.method}.")
-        values = merge(settings.translator.model_dump(), entry.translator)
-        translator = validate(TranslatorSettings, values, entry.method, "translator.")
-        rates = sorted(key for key in own.model_fields_set if key.endswith("learning_rate"))
-        if rates and translator.aids.learning_rate is not None:
-            raise UsageError(
-                f"methods.{entry.method}.{rates[0]} would have no effect, as "
-                "translator.aids.learning_rate sets one rate for all: change it, or set it to null"
-            )
-        contenders.append(
-            Contender(method, entry.variant, own, translator, method.declare(own), position)
-        )
-    return contenders
+    return validate(Settings, merge(*reset), "settings")
 
 
-def _datasets(suite: Suite, choices: Choices) -> dict[str, Path | None]:
-    roots: dict[str, Path] = {}
-    for name in (*suite.datasets, *choices.datasets, *dict(choices.data)):
+def _is_wanted(contender: Contender, suite: Suite, asked: list[str]) -> bool:
+    if asked:
+        return contender.method.name in (SOURCE_ONLY, REAL_TARGET, *asked)
+    return contender.entry.name not in suite.on_request
+
+
+def _lacks_data(contender: Contender, settings: Settings, folders: dict[str, Path]) -> bool:
+    """A column waits for its data. Data that the whole run is to learn on must be there."""
+    optional = set(contender.other_datasets) - set(settings.translator_data)
+    return not all(_at_hand(name, folders) for name in optional)
+
+
+def _folders(given: list[tuple[str, Path]]) -> dict[str, Path]:
+    folders: dict[str, Path] = {}
+    for name, folder in given:
         require_known("dataset", name, READERS)
-    for name, root in choices.data:
         if READERS[name].embedded:
             raise UsageError(f"'{name}' is built in, and takes no --data")
-        if roots.setdefault(name, root) != root:
+        if folders.setdefault(name, folder) != folder:
             raise UsageError(f"--data gives two folders for '{name}'")
-    at_hand = [name for name in suite.datasets if READERS[name].embedded] + list(roots)
-    names = choices.datasets or at_hand or suite.datasets
+    return folders
+
+
+def _datasets(
+    suite: Suite, asked: list[str], folders: dict[str, Path], learnt_on: list[str]
+) -> list[str]:
+    """Those asked for; else the built-in ones and every given one that has no other use."""
+    for name in (*suite.datasets, *asked):
+        require_known("dataset", name, READERS)
+    serving = {other for name in folders for other in READERS[name].folders if other != name}
+    serving |= set(learnt_on) - set(suite.datasets)
+    at_hand = [name for name in suite.datasets if READERS[name].embedded]
+    at_hand += [name for name in folders if name not in serving]
+    names = list(dict.fromkeys(asked or at_hand or suite.datasets))
     for name in names:
-        if not READERS[name].embedded and name not in roots:
+        if not _at_hand(name, folders):
             raise UsageError(f"the dataset '{name}' needs {how_to_give(name)}")
-    return {name: roots.get(name) for name in names}
+    return names
+
+
+def _at_hand(dataset: str, folders: dict[str, Path]) -> bool:
+    return all(name in folders for name in READERS[dataset].folders)
 
 
 def how_to_give(dataset: str) -> str:
-    return f"--data {dataset}=FOLDER ({READERS[dataset].how_to_get})"
+    return " and ".join(map(registry.how_to_give, READERS[dataset].folders))

@@ -1,16 +1,19 @@
 """Makes the record of a planned row or cell from what the store holds."""
 
+from functools import partial
 from typing import Any
 
-from bench.basis import data_basis, protocol_basis, row_basis
+from bench.basis import cell_basis, row_basis
+from bench.captions import batches_of, column_of, task_of, translator_data_of
+from bench.cell_plan import CellPlan
 from bench.experiment import Experiment
 from bench.fingerprints import digest
 from bench.machine import origin
-from bench.planner import CellPlan, RowPlan
-from bench.protocols import load_protocol
-from bench.stage import Failure, Stage
+from bench.protocols import DIVERSITY
+from bench.row_plan import RowPlan
+from bench.stage import Failure, Stage, reachable
 from bench.store import Manifest, Store
-from reports.records import CellRecord, Row, Task, TranslatorRecord
+from reports.records import CellRecord, Row, TranslatorRecord
 
 
 class Recorder:
@@ -19,16 +22,15 @@ class Recorder:
         self._store = store
 
     def translator(self, row: RowPlan, samples: Stage, failure: Failure | None) -> TranslatorRecord:
-        fields = self._common(row) | {"key": samples.key}
+        fields = self._common(row, samples) | {
+            "key": samples.key,
+            "basis": row_basis(self._experiment, row),
+        }
         if trained := self._manifest(row.translator):
             fields |= _training(trained) | {"steps": trained.result["steps"]}
         if failure or not (drawn := self._manifest(samples)):
             return TranslatorRecord(**fields, **_failed(failure))
-        folder = self._store.folder(samples).relative_to(self._store.root.parent)
-
-        def paths(names: list[str]) -> list[str]:
-            return [(folder / name).as_posix() for name in names]
-
+        paths = partial(self._paths, samples)
         return TranslatorRecord(
             **fields | {"origin": (trained or drawn).origin},
             status="ok",
@@ -38,25 +40,22 @@ class Recorder:
         )
 
     def cell(self, cell: CellPlan, failure: Failure | None) -> CellRecord:
-        protocol = load_protocol(cell.protocol)
-        settings = self._experiment.protocol_settings[cell.protocol]
-        fields = self._common(cell.row)
-        fields["basis"] |= protocol_basis(self._experiment, cell.protocol)
+        experiment, row = self._experiment, cell.row
+        fields = self._common(row, cell.score)
+        fields["basis"] = cell_basis(experiment, row, cell.protocol)
+        settings = experiment.protocol_settings[cell.protocol]
         fields["settings"]["protocol"] = settings.model_dump(mode="json")
         fields["key"] = cell.score.key if cell.score else digest(fields["basis"])
-        fields["task"] = Task(
-            protocol=cell.protocol,
-            title=protocol.title,
-            kind=protocol.kind,
-            description=protocol.describe(settings),
-            metrics=list(protocol.metrics),
-        )
+        fields["task"] = task_of(experiment, cell.protocol, row.data.info)
         if cell.not_applicable:
             return CellRecord(**fields, status="n/a", reason=cell.not_applicable)
         if translator := self._manifest(cell.row.translator):
             fields["translator_seconds"] = translator.seconds
-        if trained := self._manifest(cell.task_model):
-            fields |= _training(trained)
+        if cell.task_model and (made := self._manifest(cell.task_model)):
+            if cell.protocol == DIVERSITY:
+                fields["sheets"] = self._paths(cell.task_model, made.result["sheets"])
+            else:
+                fields |= _training(made)
         if failure or not (scored := self._manifest(cell.score)):
             return CellRecord(**fields, **_failed(failure))
         return CellRecord(**fields, **scored.result, status="ok")
@@ -64,38 +63,49 @@ class Recorder:
     def _manifest(self, stage: Stage | None) -> Manifest | None:
         return self._store.manifest(stage) if stage else None
 
-    def _common(self, row: RowPlan) -> dict[str, Any]:
+    def _paths(self, stage: Stage, names: list[str]) -> list[str]:
+        folder = self._store.folder(stage).relative_to(self._store.root.parent)
+        return [(folder / name).as_posix() for name in names]
+
+    def _common(self, row: RowPlan, goal: Stage | None) -> dict[str, Any]:
         experiment, contender = self._experiment, row.contender
         method, declared = contender.method, contender.declaration
         settings: dict[str, Any] = {
             "image_size": row.data.record.image_size,
-            **experiment.settings.model_dump(include={"max_images", "split", "target_labels"}),
+            **experiment.settings.model_dump(include={"max_images", "split"}),
+            **contender.shared.model_dump(include={"target_labels", "minor_cut"}),
+            "batches": row.batches.model_dump(),
             "method": contender.settings.model_dump(mode="json"),
         }
         if declared.learns:
-            settings["translator"] = contender.translator.model_dump(mode="json")
+            settings["translator"] = contender.shared.translator.model_dump(mode="json")
+            settings["translator_data"] = list(contender.shared.translator_data)
         return {
             "suite": experiment.suite,
             "profile": experiment.profile,
             "notice": experiment.settings.notice,
             "data": row.data.record,
             "seed": row.seed,
-            "basis": data_basis(experiment, row.data) | row_basis(experiment, contender),
+            "presentation": experiment.presentation,
+            "column": column_of(row),
+            "stages": [f"{s.kind}/{s.key}" for s in reachable([goal] if goal else [])],
             "settings": settings,
             "origin": origin(experiment.runtime),
             "row": Row(
                 method=method.name,
-                variant=contender.variant,
-                title=declared.title,
+                variant=contender.entry.variant,
+                title=contender.entry.title or declared.title,
                 position=contender.position,
                 control=method.control,
-                anchor={"source-only": "floor", "real-target": "ceiling"}.get(method.name),
+                anchor=contender.entry.anchor,
                 multimodal=declared.style_size > 0,
                 reads_source_labels="source" in declared.labels,
                 target_labels=row.target_labels,
-                adapted=declared.wants_masks and row.data.info.map_kind == "classes",
+                batches=batches_of(row),
+                learnt_on=translator_data_of(row) if row.learnt_on != row.train else "",
+                adapted=declared.wants_masks and row.learnt_on.info.map_kind == "classes",
                 pretraining=method.pretraining,
-                aids=contender.translator.aids.phrases() if declared.learns else [],
+                aids=contender.shared.translator.aids.phrases() if declared.learns else [],
             ),
         }
 

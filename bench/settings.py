@@ -1,4 +1,4 @@
-"""The typed contents of suite and profile files."""
+"""The settings of a run: the typed contents of a profile."""
 
 from typing import Annotated, Any, Literal
 
@@ -9,15 +9,34 @@ from pydantic import (
     Field,
     NonNegativeInt,
     PositiveInt,
-    field_validator,
-    model_validator,
 )
 
+from bench.protocols.batches import Batches
 from bench.translator.settings import SMALLEST_SIDE, TranslatorSettings
 from bench_datasets.samples import Size
 
 LARGEST_SIDE = 4096
+TASK_DATASET = "task"  # in `translator_data`: the dataset that is scored
 
+
+def _parse_size(text: object) -> Size:
+    sides = [side.strip() for side in str(text).lower().split("x")]
+    if len(sides) != 2 or not all(side.isdecimal() for side in sides):
+        raise ValueError("write it as WIDTHxHEIGHT, such as 160x96")
+    if not all(SMALLEST_SIDE <= int(side) <= LARGEST_SIDE for side in sides):
+        raise ValueError(f"each side must be from {SMALLEST_SIDE} to {LARGEST_SIDE} pixels")
+    return Size(*map(int, sides))
+
+
+def _as_list(value: object) -> object:
+    """`a` and `a,b` stand for lists too."""
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",")]
+    return [value] if isinstance(value, int) else value
+
+
+ImageSize = Annotated[Size, BeforeValidator(_parse_size)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 Limit = Annotated[PositiveInt | None, BeforeValidator(lambda n: None if n == "all" else n)]
 
 
@@ -30,58 +49,32 @@ class MaxImages(Section):
     scored: Limit = None
 
 
-class Settings(Section):
+class RowSettings(Section):
+    """The settings that may differ between the rows and columns of one table."""
+
+    target_labels: Limit = None
+    minor_cut: float = Field(default=0.0, ge=0, lt=100)  # in percent
+    translator_data: Names = Field(default=(TASK_DATASET,), min_length=1)
+    batches: Batches = Batches()
+    translator: TranslatorSettings
+    methods: dict[str, dict[str, Any]] = {}
+
+
+class Settings(RowSettings):
     """A profile, with the suite's settings and `--set` laid over it."""
 
     notice: str = ""
     seeds: list[NonNegativeInt] = Field(default=[0], min_length=1)
-    image_size: Size
+    image_size: ImageSize
+    dataset_sizes: dict[str, ImageSize] | None = None  # exceptions to `image_size`
     max_images: MaxImages = MaxImages()
     split: Literal["val", "test"] = "test"
-    target_labels: Limit = None
+    minor_classes: Names | None = None  # None: those that the dataset names
+    download: bool = False
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     threads: PositiveInt = 1
-    translator: TranslatorSettings
-    methods: dict[str, dict[str, Any]] = {}
+    datasets: dict[str, dict[str, Any]] = {}
     protocols: dict[str, dict[str, Any]] = {}
 
-    @field_validator("image_size", mode="before")
-    @classmethod
-    def _parse_size(cls, text: object) -> Size:
-        sides = [side.strip() for side in str(text).lower().split("x")]
-        if len(sides) != 2 or not all(side.isdecimal() for side in sides):
-            raise ValueError("write it as WIDTHxHEIGHT, such as 160x96")
-        if not all(SMALLEST_SIDE <= int(side) <= LARGEST_SIDE for side in sides):
-            raise ValueError(f"each side must be from {SMALLEST_SIDE} to {LARGEST_SIDE} pixels")
-        return Size(*map(int, sides))
-
-
-class MethodEntry(Section):
-    """One row of the tables. A bare name stands for an entry with nothing else in it."""
-
-    method: str
-    variant: str = ""
-    settings: dict[str, Any] = {}
-    translator: dict[str, Any] = {}
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_name(cls, entry: object) -> object:
-        return {"method": entry} if isinstance(entry, str) else entry
-
-
-class Suite(Section):
-    description: str = ""
-    datasets: list[str] = Field(min_length=1)
-    protocols: list[str] = Field(min_length=1)
-    methods: list[MethodEntry] = Field(min_length=1)
-    settings: dict[str, Any] = {}
-
-    @field_validator("methods")
-    @classmethod
-    def _distinct_rows(cls, entries: list[MethodEntry]) -> list[MethodEntry]:
-        names = [(entry.method, entry.variant) for entry in entries]
-        for method, variant in names:
-            if names.count((method, variant)) > 1:
-                raise ValueError(f"'{method}' is listed twice: give each its own `variant`")
-        return entries
+    def size_for(self, dataset: str) -> Size:
+        return (self.dataset_sizes or {}).get(dataset, self.image_size)

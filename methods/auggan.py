@@ -51,6 +51,7 @@ class AugGan(CycleGan):
     title = "AugGAN"
     replayable = True
     labels = frozenset({"source", "target"})
+    labels_only_train = True
     wants_masks = True
     to_target: TwoTaskGenerator
     to_source: TwoTaskGenerator

@@ -32,6 +32,7 @@ class Cycada(CycleGan):
     title = "CyCADA (pixel)"
     replayable = True
     labels = frozenset({"source"})
+    labels_only_train = True
 
     class Settings(CycleGan.Settings, JudgeSettings):
         identity_weight: Weight = 0.0

@@ -20,6 +20,7 @@ class Declaration:
 
     title: str
     labels: frozenset[Domain]
+    translates_with_labels: bool  # if so, it is never run on a held-out image
     style_size: int
     learns: bool
     wants_masks: bool
@@ -61,6 +62,7 @@ class Method(nn.Module):
     translates: ClassVar[bool] = True
     pretraining: ClassVar[str] = ""  # outside data or weights, as the report should name them
     labels: ClassVar[frozenset[Domain]] = frozenset()
+    labels_only_train: ClassVar[bool] = False  # if so, `translate` is handed no labels
     style_size: ClassVar[int] = 0
     wants_masks: ClassVar[bool] = False
     reads_target_images: ClassVar[bool] = False  # implied where the method learns
@@ -86,6 +88,7 @@ class Method(nn.Module):
         return Declaration(
             title=cls.title,
             labels=frozenset(cls.labels),
+            translates_with_labels="source" in cls.labels and not cls.labels_only_train,
             style_size=cls.style_size,
             learns=learns,
             wants_masks=cls.wants_masks,
@@ -108,7 +111,7 @@ class Method(nn.Module):
         if domain == "source":
             return None
         declared = self.declare(self.settings)
-        if "source" in declared.labels and batch.labels is None:
+        if declared.translates_with_labels and batch.labels is None:
             batch = replace(
                 batch, labels=torch.full_like(batch.images[:, 0], VOID, dtype=torch.long)
             )

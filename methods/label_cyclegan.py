@@ -61,7 +61,7 @@ class LabelCycleGan(CycleGan):
 
     @classmethod
     def declare(cls, settings: Settings) -> Declaration:
-        both = super().declare(settings)
+        both = replace(super().declare(settings), translates_with_labels=settings.label_input)
         if settings.label_input or settings.label_weight:
             return both
         return replace(both, labels=frozenset())

@@ -67,6 +67,7 @@ class MultimodalAugGan(Gan):
     replayable = True
     labels = frozenset({"source", "target"})
     style_size = STYLE_SIZE
+    labels_only_train = True
     wants_masks = True
     paper_schedule = Schedule(batch_size=4, length=200, unit="epochs")
 

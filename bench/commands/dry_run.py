@@ -7,6 +7,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.filesize import decimal
 
+from bench.captions import describe
 from bench.estimate import Estimate, estimate
 from bench.executor import LocalExecutor
 from bench.planner import Plan
@@ -28,6 +29,7 @@ def list_stages(plan: Plan, out: Path, console: Console) -> list[Stage]:
         if cell.not_applicable
     ):
         console.print(line)
+    console.print("\n".join(describe(plan)))
     console.print(f"{len(missing)} stages to run and {len(stored)} stored in {out}.")
     return missing
 

@@ -5,9 +5,9 @@ from argparse import Namespace
 from pydantic import ValidationError
 
 from bench.commands import plain_console
+from bench.experiment import all_protocols
 from bench.offline import keep_libraries_offline
 from bench.plugins import load_plugins
-from bench.protocols import PROTOCOLS, load_protocol
 from bench.settings_files import built_in
 from bench_datasets.registry import READERS
 from methods import Method
@@ -31,7 +31,7 @@ def list_everything(options: Namespace) -> int:
     keep_libraries_offline()
     load_plugins(options.plugin)
     methods = registered()
-    protocols = {name: load_protocol(name) for name in PROTOCOLS}
+    protocols = all_protocols()
     sections = {
         "Methods": {name: _summary(cls) for name, cls in methods.items() if not cls.control},
         "Controls": {name: _summary(cls) for name, cls in methods.items() if cls.control},

@@ -85,3 +85,4 @@ protocols:
   faster-rcnn: {warm_steps: 1200, warm_learning_rate: 0.0015, steps: 220, learning_rate: 0.001, batch_size: 8}
   fcn: {warm_steps: 1000, warm_learning_rate: 0.01, steps: 220, learning_rate: 0.005, batch_size: 8}
   classifier: {warm_steps: 1200, warm_learning_rate: 0.005, steps: 300, learning_rate: 0.003, batch_size: 32}
+  diversity: {images: 100, pairs: 1}

@@ -84,3 +84,4 @@ protocols:
     {warm_steps: 2, steps: 2, batch_size: 2, sampled_share: 0.5, min_box: 2, width: 4, anchor_sizes: [4, 8, 16], proposals: 8}
   fcn: {warm_steps: 2, steps: 2, batch_size: 2, sampled_share: 0.5, width: 4}
   classifier: {warm_steps: 2, steps: 2, batch_size: 8, sampled_share: 0.5, min_box: 2, width: 4, crop_size: 16}
+  diversity: {images: 3, pairs: 1, crop_size: 32, study_images: 2, min_box: 2}

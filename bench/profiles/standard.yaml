@@ -84,3 +84,4 @@ protocols:
   faster-rcnn: {warm_steps: 4000, warm_learning_rate: 0.0015, steps: 800, learning_rate: 0.001, batch_size: 8, jitter: 0.1}
   fcn: {warm_steps: 3000, warm_learning_rate: 0.01, steps: 800, learning_rate: 0.005, batch_size: 8, jitter: 0.2}
   classifier: {warm_steps: 3000, warm_learning_rate: 0.005, steps: 1000, learning_rate: 0.003, batch_size: 32, jitter: 0.1}
+  diversity: {pairs: 3}

@@ -15,6 +15,7 @@ PROTOCOLS = {
     "fcn": "bench.protocols.fcn:Fcn",
     "classifier": "bench.protocols.classifier:Classifier",
 }
+DIVERSITY = "diversity"  # trains no task model: see `bench.diversity`
 
 
 def load_protocol(name: str) -> type[Protocol[Any]]:

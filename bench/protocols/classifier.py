@@ -1,21 +1,22 @@
-"""The `classifier` protocol: a small CNN names the class of each labelled object from its crop."""
+"""The `classifier` protocol: a small CNN names the class of an image, or of a labelled object."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from PIL import Image
 from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from bench.protocols.backbones import conv_block
+from bench.protocols.batches import Pool, Pools, balanced_chances
 from bench.protocols.frames import Pixels, Views, device_of, large_enough, to_images
 from bench.protocols.protocol import Objective, Protocol, Scores, TaskSettings
-from bench.seeding import derive_seed
+from bench.transfer import to_device
 from bench_datasets.dataset import DataError, DatasetInfo
 from bench_datasets.image_set import ImageSet
 
@@ -44,9 +45,19 @@ class Classifier(Protocol[ClassifierSettings]):
 
     @classmethod
     def unsupported(cls, info: DatasetInfo) -> str | None:
-        if len(info.object_classes) < 2:
+        if len(classes_of(info)) < 2:
             return f"{info.title} has no boxes of two or more classes"
         return None
+
+    @classmethod
+    def metrics_on(cls, info: DatasetInfo) -> tuple[str, ...]:
+        return (*cls.metrics, "minor_accuracy") if info.minor_classes else cls.metrics
+
+    @classmethod
+    def describe(cls, settings: ClassifierSettings, info: DatasetInfo) -> str:
+        if info.map_kind != "classes":
+            return super().describe(settings, info)
+        return f"A small CNN with no outside pretraining, {cls.describe_training(settings)}."
 
     @classmethod
     def describe_network(cls, settings: ClassifierSettings) -> str:
@@ -69,27 +80,25 @@ class Classifier(Protocol[ClassifierSettings]):
             conv_block(4 * width, 4 * width),
             nn.AdaptiveAvgPool2d(1),
             nn.Flatten(),
-            nn.Linear(4 * width, len(self.info.object_classes)),
+            nn.Linear(4 * width, len(classes_of(self.info))),
         )
 
-    def objective(
-        self, network: nn.Module, train: ImageSet, usable: NDArray[np.int64], seed: int
-    ) -> Objective:
+    def objective(self, network: nn.Module, train: ImageSet, usable: Pools, seed: int) -> Objective:
         settings, device = self.settings, device_of(network)
-        crops = self._crops(train, usable)
-        if not crops:
-            raise DataError(
-                f"{train.folder}: no labelled object of {settings.min_box:g} px or more to train on"
-            )
-        labels = np.array([crop.label for crop in crops])
-        chances = balanced_chances(labels)
+        whole = self.info.map_kind == "classes"
+        crops, pools = ([], usable) if whole else self._crop_pools(train, usable)
 
         def losses(pixels: Pixels, step: int) -> dict[str, Tensor]:
-            generator = np.random.default_rng(derive_seed(seed, "crops", step))
-            chosen = generator.choice(len(crops), settings.batch_size, p=chances)
-            cut = cut_out(pixels, [crops[index] for index in chosen], settings.crop_size)
-            views = Views.draw(np.arange(len(cut)), len(cut), settings.jitter, seed, step)
-            truth = torch.from_numpy(labels[chosen[views.indices]]).to(device)
+            chosen = pools.draw(settings.batch_size, step, seed)
+            if whole:
+                cut, labels = pixels[chosen], train.label_maps[chosen][:, 0, 0].tolist()
+            else:
+                cut = cut_out(pixels, [crops[index] for index in chosen], settings.crop_size)
+                labels = [crops[index].label for index in chosen]
+            views = Views.of(np.arange(len(cut)), settings.jitter, seed, step)
+            if whole:  # a mirrored digit or head is of another class, or of none
+                views = replace(views, scale=views.scale.abs())
+            truth = to_device(np.array(labels), device)
             return {"cross_entropy": F.cross_entropy(network(views.images(cut, device)), truth)}
 
         return losses
@@ -97,14 +106,33 @@ class Classifier(Protocol[ClassifierSettings]):
     def score(self, network: nn.Module, test: ImageSet, batches: Iterable[range]) -> Scores:
         from bench.protocols.metrics import classification_scores
 
+        def predict(pixels: Pixels, indices: range) -> Tensor:
+            return network(to_images(pixels, indices, device_of(network))).argmax(dim=1)
+
         def pairs() -> Iterator[tuple[Tensor, Tensor]]:
             for batch in batches:
-                if crops := self._crops(test, batch):
+                if self.info.map_kind == "classes":
+                    yield predict(test.images, batch), torch.tensor(test.classes[batch])
+                elif crops := self._crops(test, batch):
                     cut = cut_out(test.images, crops, self.settings.crop_size)
-                    logits = network(to_images(cut, range(len(cut)), device_of(network)))
-                    yield logits.argmax(dim=1), torch.tensor([crop.label for crop in crops])
+                    yield predict(cut, range(len(cut))), torch.tensor([c.label for c in crops])
 
-        return classification_scores(pairs(), self.info.object_classes)
+        return classification_scores(pairs(), classes_of(self.info), self.info.minor_classes)
+
+    def _crop_pools(self, train: ImageSet, usable: Pools) -> tuple[list[Crop], Pools]:
+        """The objects of each pool of frames, as a class-balanced pool."""
+        crops: list[Crop] = []
+        pools = []
+        for pool in usable.pools:
+            if not (found := self._crops(train, pool.items)):
+                raise DataError(
+                    f"{train.folder}: no labelled object of {self.settings.min_box:g} px or more "
+                    "to train on"
+                )
+            chances = balanced_chances(np.array([crop.label for crop in found]))
+            pools.append(Pool(len(crops) + np.arange(len(found)), pool.parts, chances))
+            crops += found
+        return crops, Pools(*pools)
 
     def _crops(self, frames: ImageSet, indices: Iterable[int]) -> list[Crop]:
         crops = []
@@ -116,10 +144,8 @@ class Classifier(Protocol[ClassifierSettings]):
         return crops
 
 
-def balanced_chances(labels: NDArray[np.int64]) -> NDArray[np.float64]:
-    """Each item's chance of being drawn, such that all the classes present are equally likely."""
-    weights = 1 / np.bincount(labels)[labels]
-    return weights / weights.sum()
+def classes_of(info: DatasetInfo) -> tuple[str, ...]:
+    return info.map_classes if info.map_kind == "classes" else info.object_classes
 
 
 def cut_out(pixels: Pixels, crops: Sequence[Crop], side: int) -> Pixels:
@@ -127,7 +153,7 @@ def cut_out(pixels: Pixels, crops: Sequence[Crop], side: int) -> Pixels:
     squares = []
     for frame, (left, top, right, bottom), _ in crops:
         rows, columns = _with_context(top, bottom), _with_context(left, right)
-        patch = Image.fromarray(pixels[frame, rows, columns])
+        patch = Image.fromarray(pixels[frame][rows, columns])
         squares.append(np.asarray(patch.resize((side, side), Image.Resampling.BILINEAR)))
     return np.stack(squares)
 

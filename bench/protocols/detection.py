@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 from torch import Tensor, nn
 
+from bench.protocols.batches import Pools
 from bench.protocols.detector import Detector, Found, Labelled
 from bench.protocols.frames import Pixels, Views, device_of, large_enough, to_images
 from bench.protocols.protocol import Objective, Protocol, Scores, TaskSettings
@@ -62,9 +63,7 @@ class Detection(Protocol[S]):
             targets.append(Labelled(*(to_device(part, device) for part in parts)))
         return targets
 
-    def objective(
-        self, network: nn.Module, train: ImageSet, usable: NDArray[np.int64], seed: int
-    ) -> Objective:
+    def objective(self, network: nn.Module, train: ImageSet, usable: Pools, seed: int) -> Objective:
         settings, device = self.settings, device_of(network)
 
         def losses(pixels: Pixels, step: int) -> dict[str, Tensor]:

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import Self
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
-from pydantic import model_validator
+from pydantic import Field, model_validator
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from bench.protocols.backbones import BackboneSettings
+from bench.protocols.batches import Pools
 from bench.protocols.fcn_network import light_fcn8s, vgg16_fcn8s
 from bench.protocols.frames import Pixels, Views, device_of, to_images
 from bench.protocols.protocol import Objective, Protocol, Scores
@@ -20,6 +19,9 @@ from bench_datasets.samples import VOID
 
 
 class FcnSettings(BackboneSettings):
+    # The side of the square that images are stretched to. Labels and scores keep their own size.
+    input_size: int | None = Field(default=None, ge=32, le=4096)
+
     @model_validator(mode="after")
     def _batch_norm_has_a_batch(self) -> Self:
         if self.backbone == "light" and self.batch_size < 2:
@@ -40,7 +42,8 @@ class Fcn(Protocol[FcnSettings]):
 
     @classmethod
     def describe_network(cls, settings: FcnSettings) -> str:
-        return f"FCN-8s on {settings.describe_backbone()}"
+        side = settings.input_size
+        return f"FCN-8s{f' at {side}x{side}' if side else ''} on {settings.describe_backbone()}"
 
     @classmethod
     def describe_scoring(cls, settings: FcnSettings) -> str:
@@ -52,15 +55,19 @@ class Fcn(Protocol[FcnSettings]):
             return vgg16_fcn8s(classes, download=self.settings.pretrained and fresh)
         return light_fcn8s(self.settings.width, classes)
 
-    def objective(
-        self, network: nn.Module, train: ImageSet, usable: NDArray[np.int64], seed: int
-    ) -> Objective:
+    def _logits(self, network: nn.Module, images: Tensor) -> Tensor:
+        if not (side := self.settings.input_size):
+            return network(images)
+        logits = network(F.interpolate(images, (side, side), mode="bilinear"))
+        return F.interpolate(logits, images.shape[-2:], mode="bilinear")
+
+    def objective(self, network: nn.Module, train: ImageSet, usable: Pools, seed: int) -> Objective:
         settings, device = self.settings, device_of(network)
 
         def losses(pixels: Pixels, step: int) -> dict[str, Tensor]:
             views = Views.draw(usable, settings.batch_size, settings.jitter, seed, step)
             labels = views.label_maps(train.label_maps, device)
-            logits = network(views.images(pixels, device))
+            logits = self._logits(network, views.images(pixels, device))
             # A plain mean would be NaN for a batch that is all void.
             total = F.cross_entropy(logits, labels, ignore_index=VOID, reduction="sum")
             return {"cross_entropy": total / (labels != VOID).sum().clamp(min=1)}
@@ -72,7 +79,7 @@ class Fcn(Protocol[FcnSettings]):
 
         def pairs() -> Iterator[tuple[Tensor, Tensor]]:
             for batch in batches:
-                logits = network(to_images(test.images, batch, device_of(network)))
+                logits = self._logits(network, to_images(test.images, batch, device_of(network)))
                 yield logits.argmax(dim=1), torch.tensor(test.label_maps[batch], dtype=torch.long)
 
         return segmentation_scores(pairs(), self.info.map_classes)

@@ -3,16 +3,17 @@
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from bench.loop import DivergedError, run_steps
+from bench.protocols.batches import Batches, Pool, Pools, Styles, balanced_chances
 from bench.protocols.frames import Pixels
 from bench.protocols.job import TaskJob
+from bench.protocols.joined import JoinedSet, rows
 from bench.protocols.protocol import MODEL_FILE, Protocol, TaskSettings
 from bench.seeding import derive_seed, labelled_indices, seed_generators
 from bench.work import Work
@@ -32,7 +33,7 @@ def warm_start(work: Work, job: TaskJob, train: Path) -> dict[str, Any]:
         protocol,
         initial_network(protocol, None, job.seed, work.runtime.device),
         frames,
-        usable=np.arange(len(frames)),
+        usable=Pools(Pool(np.arange(len(frames)))),
         pixels_at=lambda step: frames.images,
         steps=protocol.settings.warm_steps,
         learning_rate=protocol.settings.warm_learning_rate,
@@ -43,34 +44,58 @@ def warm_start(work: Work, job: TaskJob, train: Path) -> dict[str, Any]:
 def fit_task_model(
     work: Work,
     job: TaskJob,
-    train: Path,
-    start: Path | None,
-    translations: Path | None,
-    target_labels: int | None,
+    batches: Batches,
+    *,
+    source: Path | None = None,
+    target: Path | None = None,
+    translations: Path | None = None,
+    start: Path | None = None,
+    target_labels: int | None = None,
 ) -> dict[str, Any]:
-    """Train one row's model: on `translations` of `train`, or else on its own labelled frames."""
-    protocol, frames = job.open_protocol(), ImageSet(train)
+    """Train one row's model. `translations` are of `source`, and bear its labels."""
+    protocol = job.open_protocol()
     settings = protocol.settings
-    if translations is None:
-        usable = labelled_indices(len(frames), target_labels, job.seed)
-        plain = sampled = frames.images
-    else:
-        usable = np.arange(len(frames))
-        plain = sampled = _open_translations(translations / "plain.npy", frames)
-        if (translations / "sampled.npy").exists():
-            sampled = _open_translations(translations / "sampled.npy", frames)
-    plain_steps = settings.steps - round(settings.steps * settings.sampled_share)
+    folders = [target if kind == "target" else source for kind in batches.parts]
+    sets = [ImageSet(cast(Path, folder)) for folder in folders]
+    train = JoinedSet(sets)
+    pools, pixels = [], []
+    for (kind, parts), frames, first in zip(batches.parts.items(), sets, train.starts, strict=True):
+        usable = labelled_indices(
+            len(frames), target_labels if kind == "target" else None, job.seed
+        )
+        if not len(usable):
+            raise DataError(f"{frames.folder}: there is no labelled image to train on")
+        chances = balanced_chances(frames.classes[usable]) if batches.balanced else None
+        pools.append(Pool(first + usable, parts, chances))
+        translated = translations if kind == "translated" else None
+        pixels.append(_pixels_by_step(frames, translated, batches.styles, settings))
     return _train(
         work,
         protocol,
         initial_network(protocol, start, job.seed, work.runtime.device),
-        frames,
-        usable=usable,
-        pixels_at=lambda step: plain if step < plain_steps else sampled,
+        train,
+        usable=Pools(*pools),
+        pixels_at=lambda step: train.join([at(step) for at in pixels]),
         steps=settings.steps,
         learning_rate=settings.learning_rate,
         seed=derive_seed(job.seed, "row"),
     )
+
+
+def _pixels_by_step(
+    frames: ImageSet, translations: Path | None, styles: Styles, settings: TaskSettings
+) -> Callable[[int], Pixels]:
+    if translations is None:
+        return lambda step: frames.images
+    plain = _open_translations(translations / "plain.npy", frames)
+    if styles == "plain":
+        return lambda step: plain
+    sampled = _open_translations(translations / "sampled.npy", frames)
+    if styles == "mixed":
+        return lambda step: rows(lambda frame: (plain, sampled)[(frame + step) % 2][frame])
+    share = 1.0 if styles == "sampled" else settings.sampled_share
+    plain_steps = settings.steps - round(settings.steps * share)
+    return lambda step: plain if step < plain_steps else sampled
 
 
 def initial_network(
@@ -118,14 +143,12 @@ def _train(
     network: nn.Module,
     frames: ImageSet,
     *,
-    usable: NDArray[np.int64],
+    usable: Pools,
     pixels_at: Callable[[int], Pixels],
     steps: int,
     learning_rate: float,
     seed: int,
 ) -> dict[str, Any]:
-    if not len(usable):
-        raise DataError(f"{frames.folder}: there is no labelled image to train on")
     objective = protocol.objective(network.train(), frames, usable, seed)
     learners = [parameter for parameter in network.parameters() if parameter.requires_grad]
     optimizer = _make_optimizer(learners, protocol.settings)

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from bench.seeding import batch_indices, derive_seed
+from bench.protocols.batches import Pools
+from bench.seeding import derive_seed
 from bench.transfer import to_device
 from bench_datasets.samples import VOID
 
@@ -57,14 +58,17 @@ class Views:
     shift: Tensor  # N x 2
 
     @classmethod
-    def draw(
-        cls, usable: NDArray[np.int64], count: int, jitter: float, seed: int, step: int
-    ) -> "Views":
+    def draw(cls, usable: Pools, count: int, jitter: float, seed: int, step: int) -> "Views":
+        return cls.of(usable.draw(count, step, seed), jitter, seed, step)
+
+    @classmethod
+    def of(cls, indices: NDArray[np.int64], jitter: float, seed: int, step: int) -> "Views":
+        count = len(indices)
         generator = np.random.default_rng(derive_seed(seed, "views", step))
         mirror = generator.choice([-1.0, 1.0], count)
         zoom = generator.uniform(1 - jitter, 1 + jitter, count)
         return cls(
-            indices=usable[batch_indices(len(usable), count, step, seed, "frames")],
+            indices=indices,
             scale=torch.from_numpy(np.stack([mirror * zoom, zoom], axis=1)).float(),
             shift=torch.from_numpy(generator.uniform(-jitter, jitter, (count, 2))).float(),
         )

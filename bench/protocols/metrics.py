@@ -7,6 +7,7 @@ every row of a table is averaged over the same ones.
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 from torchmetrics.classification import MulticlassConfusionMatrix
 
@@ -28,15 +29,24 @@ def segmentation_scores(pairs: Iterable[tuple[Tensor, Tensor]], classes: Sequenc
     }
 
 
-def classification_scores(pairs: Iterable[tuple[Tensor, Tensor]], classes: Sequence[str]) -> Scores:
+def classification_scores(
+    pairs: Iterable[tuple[Tensor, Tensor]], classes: Sequence[str], minor: Sequence[str] = ()
+) -> Scores:
     """From batches of (predicted, true) classes."""
     counts = _count(pairs, classes, "every object is ignored or too small, or there is none")
+    metrics = {
+        "balanced_accuracy": counts.recall.mean().item(),
+        "accuracy": (100 * counts.hits.sum() / counts.true.sum()).item(),
+    }
+    if minor:
+        is_minor = torch.tensor([name in minor for name in counts.names])
+        if not is_minor.any():
+            raise NothingToScoreError(f"no image is of a minor class ({', '.join(minor)})")
+        metrics["minor_accuracy"] = counts.recall[is_minor].mean().item()
     return {
-        "metrics": {
-            "balanced_accuracy": counts.recall.mean().item(),
-            "accuracy": (100 * counts.hits.sum() / counts.true.sum()).item(),
-        },
+        "metrics": metrics,
         "per_class": {"balanced_accuracy": counts.by_name(counts.recall)},
+        "confusion": {"classes": list(classes), "counts": counts.matrix},
     }
 
 
@@ -47,6 +57,7 @@ class _Counts(NamedTuple):
     hits: Tensor
     true: Tensor
     predicted: Tensor
+    matrix: list[list[int]]  # of all classes
 
     @property
     def recall(self) -> Tensor:
@@ -69,4 +80,5 @@ def _count(pairs: Iterable[tuple[Tensor, Tensor]], classes: Sequence[str], if_no
         hits=confusion.diagonal()[present],
         true=confusion.sum(dim=1)[present],
         predicted=confusion.sum(dim=0)[present],
+        matrix=confusion.long().tolist(),
     )

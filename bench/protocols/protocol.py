@@ -2,13 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from typing import ClassVar, Generic, Literal, TypedDict, TypeVar
+from typing import Any, ClassVar, Generic, Literal, NotRequired, TypedDict, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 from torch import Tensor, nn
 
+from bench.protocols.batches import Pools
 from bench.protocols.frames import Pixels
 from bench_datasets.dataset import DatasetInfo
 from bench_datasets.image_set import ImageSet
@@ -43,6 +42,7 @@ class Scores(TypedDict):
 
     metrics: dict[str, float]
     per_class: dict[str, dict[str, float]]
+    confusion: NotRequired[dict[str, Any]]
 
 
 S = TypeVar("S", bound=TaskSettings)
@@ -68,12 +68,21 @@ class Protocol(ABC, Generic[S]):
         """Why this protocol cannot run on that dataset, if it cannot."""
 
     @classmethod
-    def describe(cls, settings: S) -> str:
+    def metrics_on(cls, info: DatasetInfo) -> tuple[str, ...]:
+        return cls.metrics
+
+    @classmethod
+    def describe(cls, settings: S, info: DatasetInfo) -> str:
         """One sentence for a table's caption."""
+        training = cls.describe_training(settings)
+        return f"{cls.describe_network(settings)}, {training}; {cls.describe_scoring(settings)}."
+
+    @classmethod
+    def describe_training(cls, settings: S) -> str:
         training = f"trained for {settings.steps:,} steps of batch {settings.batch_size} a row"
         if settings.warm_steps:
             training += f" from a shared start of {settings.warm_steps:,} steps on source images"
-        return f"{cls.describe_network(settings)}, {training}; {cls.describe_scoring(settings)}."
+        return training
 
     @classmethod
     @abstractmethod
@@ -88,9 +97,7 @@ class Protocol(ABC, Generic[S]):
         """Unless `fresh`, the weights are about to be replaced, so none are downloaded."""
 
     @abstractmethod
-    def objective(
-        self, network: nn.Module, train: ImageSet, usable: NDArray[np.int64], seed: int
-    ) -> Objective:
+    def objective(self, network: nn.Module, train: ImageSet, usable: Pools, seed: int) -> Objective:
         """The training objective on the labels of the `usable` frames of `train`."""
 
     @abstractmethod

@@ -1,5 +1,6 @@
 description: Train on day images translated to night, and test on real night images.
-datasets: [streets, bdd100k, camvid]  # those that are not built in join when --data gives them
+published: [multimodal-auggan/2, multimodal-auggan/3, multimodal-auggan/5]
+datasets: [streets, bdd100k, camvid, synthia, viper]  # those not built in join by --data
 protocols: [yolo, faster-rcnn, fcn, classifier]
 methods:
   - source-only
@@ -10,10 +11,13 @@ methods:
   - unit
   - auggan
   - cycada
+  # The CyCADA of the Multimodal AugGAN paper's tables.
+  - {method: cycada, variant: two-domain, settings: {two_domain: true}}
   - augcgan
   - munit
   - multimodal-auggan
   - label-cyclegan
   - real-target
-  # A method may be listed again with settings of its own:
-  # - {method: cycada, variant: two-domain, settings: {two_domain: true}}
+
+profiles:
+  quick: {on_request: [cycada (two-domain)]}

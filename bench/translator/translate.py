@@ -52,7 +52,7 @@ class Translator:
         images = to_floats(self.source.images[frames], device)
         images = functional.pad(images, padding, "replicate") if any(padding) else images
         labels = None
-        if "source" in self.declaration.labels:
+        if self.declaration.translates_with_labels:
             labels = torch.tensor(self.source.label_maps[frames], device=device).long()
             labels = functional.pad(labels, padding, value=VOID)
         # The usual layout, so that a plug-in may call `view`; convolutions change it as they need.

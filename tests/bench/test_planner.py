@@ -53,7 +53,7 @@ def test_a_methods_setting_changes_its_own_row_alone():
 
 def test_translator_steps_leave_the_controls_stored():
     labels = changed(keys(), keys(overrides=["translator.steps=77"]))
-    assert len(trained(labels)) == 8
+    assert len(trained(labels)) == 9
     assert not any(label.endswith(("fda", "source-only", "real-target")) for label in labels)
 
 
@@ -65,7 +65,12 @@ def test_a_protocols_steps_leave_translators_and_warm_start_stored():
 
 def test_target_labels_limit_their_readers_and_real_target_alike():
     labels = changed(keys(), keys(overrides=["target_labels=5"]))
-    assert trained(labels) == {"auggan", "multimodal-auggan", "label-cyclegan"}
+    assert trained(labels) == {
+        "auggan",
+        "cycada (two-domain)",
+        "multimodal-auggan",
+        "label-cyclegan",
+    }
     assert "fit yolo on real-target" in labels
     assert "fit yolo on source-only" not in labels
 
@@ -123,7 +128,7 @@ def test_a_plugins_key_follows_its_code_and_neighbours_but_not_comments_or_place
 def test_a_suite_file_lists_variants_however_it_was_saved(saved, tmp_path):
     (tmp_path / "mine.yaml").write_bytes(saved)
     rows = plan(tmp_path / "mine.yaml").rows
-    assert [(row.contender.name, row.target_labels) for row in rows[2:]] == [
+    assert [(row.contender.name, row.target_labels) for row in rows if row.translator] == [
         ("cycada", 0),
         ("cycada (two-domain)", 24),
     ]

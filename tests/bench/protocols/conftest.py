@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 
+from bench.protocols.batches import Batches
 from bench.protocols.fit import fit_task_model, warm_start
 from bench.protocols.job import TaskJob
 from bench.protocols.score import score_task_model
@@ -95,7 +96,9 @@ class Lab:
 
     def fit(self, job, train, start=None, translations=None, target_labels=None):
         work = self.work()
-        fit_task_model(work, job, train, start, translations, target_labels)
+        batches = Batches() if target_labels is None else Batches(translated=0, target=1)
+        inputs = {"source": train, "target": train, "translations": translations, "start": start}
+        fit_task_model(work, job, batches, **inputs, target_labels=target_labels)
         return work.folder
 
     def score(self, job, model, test):

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from bench import loop
 from bench.protocols import PROTOCOLS, load_protocol
+from bench.protocols.batches import Batches
 from bench.protocols.fit import fit_task_model
 from bench.seeding import labelled_indices
 from bench.work import Runtime
@@ -59,7 +60,7 @@ def test_rows_differ_only_in_pixels(lab, name):
 def test_resuming_equals_an_uninterrupted_run(lab, name, monkeypatch):
     job, scenes = lab.job(name, steps=4, jitter=0.2), lab.scenes()
     whole = lab.work()
-    curves = fit_task_model(whole, job, scenes, None, None, None)
+    curves = fit_task_model(whole, job, Batches(), source=scenes)
 
     def interrupt(share):
         if share > 0.5:
@@ -68,9 +69,9 @@ def test_resuming_equals_an_uninterrupted_run(lab, name, monkeypatch):
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     broken, shares = lab.work(), []
     with pytest.raises(KeyboardInterrupt):
-        fit_task_model(replace(broken, progress=interrupt), job, scenes, None, None, None)
+        fit_task_model(replace(broken, progress=interrupt), job, Batches(), source=scenes)
     resumed = replace(broken, progress=shares.append)
-    assert fit_task_model(resumed, job, scenes, None, None, None) == curves
+    assert fit_task_model(resumed, job, Batches(), source=scenes) == curves
     assert shares == [0.75, 1.0]
     assert lab.same_model(whole.folder, broken.folder)
 
@@ -114,12 +115,12 @@ def test_bad_settings_are_refused(name, bad):
 
 
 @every_protocol
-def test_the_caption_names_the_steps_and_any_shared_start(name):
+def test_the_caption_names_the_steps_and_any_shared_start(lab, name):
     protocol = load_protocol(name)
-    caption = protocol.describe(protocol.Settings(warm_steps=1234, steps=56))
+    caption = protocol.describe(protocol.Settings(warm_steps=1234, steps=56), lab.info)
     assert "start of 1,234 steps" in caption
     assert "56 steps" in caption
-    assert "start" not in protocol.describe(protocol.Settings(warm_steps=0))
+    assert "start" not in protocol.describe(protocol.Settings(warm_steps=0), lab.info)
 
 
 @pytest.mark.parametrize(
@@ -143,7 +144,7 @@ import bench.protocols.fit, bench.protocols.score
 from bench.protocols import PROTOCOLS, load_protocol
 
 for protocol in map(load_protocol, PROTOCOLS):
-    protocol.describe(protocol.Settings())
+    protocol.describe_network(protocol.Settings())
 assert not {"ultralytics", "torchmetrics", "torchvision"} & sys.modules.keys()
 
 def process_state():

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from bench.loop import DivergedError
+from bench.protocols.batches import Batches
 from bench.protocols.fit import fit_task_model, rate_factor
 from bench_datasets.dataset import DataError
 from bench_datasets.image_set import ImageSet
@@ -12,7 +13,8 @@ def test_sampled_images_take_over_for_the_last_share_of_the_steps(lab):
     pixels = ImageSet(scenes).images
 
     def losses(**arrays):
-        result = fit_task_model(lab.work(), job, scenes, None, lab.translations(**arrays), None)
+        folder = lab.translations(**arrays)
+        result = fit_task_model(lab.work(), job, Batches(), source=scenes, translations=folder)
         return np.array(result["curves"]["cross_entropy"])[:, 1]
 
     changed = losses(plain=pixels) != losses(plain=pixels, sampled=255 - pixels)

@@ -7,6 +7,7 @@ import torchvision
 from pydantic import ValidationError
 
 from bench.protocols import load_protocol
+from bench.protocols.batches import Pool, Pools
 from bench.protocols.detector import Detector, Found
 from bench.protocols.fcn_network import _upsample, light_fcn8s, vgg16_fcn8s
 from bench.protocols.fit import initial_network
@@ -68,7 +69,7 @@ def test_small_and_ignored_boxes_are_no_targets_and_no_errors(lab):
     for reported in ([thin, ignored, counted], [counted]):
         assert protocol.score(Recorder(reported), scenes, [range(1)])["metrics"]["ap50"] == 100
     recorder = Recorder([])
-    protocol.objective(recorder, scenes, np.arange(1), 0)(scenes.images, 0)
+    protocol.objective(recorder, scenes, Pools(Pool(np.arange(1))), 0)(scenes.images, 0)
     assert [each.tolist() for each in recorder.targets] == [[counted]] * 2
 
 
@@ -128,7 +129,9 @@ def test_the_vgg_fcn_has_the_layers_of_vgg16():
 @with_a_backbone
 def test_only_vgg16_can_be_pretrained(name):
     protocol = load_protocol(name)
-    assert "ImageNet" in protocol.describe(protocol.Settings(backbone="vgg16", pretrained=True))
+    assert "ImageNet" in protocol.describe_network(
+        protocol.Settings(backbone="vgg16", pretrained=True)
+    )
     with pytest.raises(ValidationError, match="only for backbone=vgg16"):
         protocol.Settings(pretrained=True)
 

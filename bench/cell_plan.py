@@ -1,0 +1,140 @@
+"""The stages of one row under one protocol."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bench.diversity.protocol import Diversity, DiversitySettings
+from bench.experiment import Experiment
+from bench.fingerprints import settings_digest
+from bench.machine import library_version
+from bench.protocols import DIVERSITY, load_protocol
+from bench.protocols.job import TaskJob
+from bench.protocols.protocol import TaskSettings
+from bench.row_plan import RowPlan
+from bench.stage import Stage
+from bench.stage_maker import INFERENCE_EFFORT, TASK_EFFORT, StageMaker
+
+LPIPS_EFFORT = 0.08
+
+
+@dataclass(frozen=True)
+class CellPlan:
+    row: RowPlan
+    protocol: str
+    not_applicable: str | None = None
+    task_model: Stage | None = None  # under `diversity`, the translations that are compared
+    score: Stage | None = None
+
+
+def why_not(row: RowPlan, name: str, experiment: Experiment) -> str | None:
+    """The reason why there can be no such cell, if there is one."""
+    info, learnt, contender = row.data.info, row.learnt_on.info, row.contender
+    if name == DIVERSITY:
+        settings = experiment.protocol_settings[name]
+        reason = Diversity.unsupported(info, settings, contender.declaration)
+    else:
+        reason = load_protocol(name).unsupported(info)
+    needs_labels = contender.declaration.translates_with_labels
+    if not reason and needs_labels and name == DIVERSITY:
+        return "it translates with the image's labels, which no held-out image is given"
+    if not reason and needs_labels and learnt.map_classes != info.map_classes:
+        return f"it translates with the image's labels, and learns other classes on {learnt.title}"
+    return reason
+
+
+def plan_cell(make: StageMaker, row: RowPlan, name: str, settings: Any) -> CellPlan:
+    if name == DIVERSITY:
+        return _diversity_cell(make, row, settings)
+    return _task_cell(make, row, name, settings)
+
+
+def _task_cell(make: StageMaker, row: RowPlan, name: str, settings: TaskSettings) -> CellPlan:
+    data, protocol, batches = row.data, load_protocol(name), row.batches
+    job = TaskJob(name, settings.model_dump(), data.info, row.seed)
+    tool = name, data.info, [library_version(library) for library in protocol.libraries]
+    source = row.train.source.stage
+    start = None
+    if settings.warm_steps:
+        start = make(
+            "task-model",
+            "bench.protocols.fit:warm_start",
+            protocol,
+            (tool, settings_digest(settings, settings.row_fields), source.key),
+            f"warm start of {name}",
+            arguments={"job": job, "train": source},
+            family=f"fit {name}",
+            effort=settings.warm_steps * settings.batch_size * TASK_EFFORT,
+        )
+
+    inputs = {
+        "source": source if batches.source or batches.translated else None,
+        "target": row.train.target.stage if batches.target else None,
+        "translations": row.translations if batches.translated else None,
+        "start": start,
+    }
+    labelled = row.labels_in_batches or None
+    keys = [stage and stage.key for stage in inputs.values()]
+    task_model = make(
+        "task-model",
+        "bench.protocols.fit:fit_task_model",
+        protocol,
+        (tool, settings_digest(settings), settings_digest(batches), labelled, keys),
+        f"fit {name} on {row.contender.name}",
+        arguments=inputs | {"job": job, "batches": batches, "target_labels": labelled},
+        family=f"fit {name}",
+        effort=settings.steps * settings.batch_size * TASK_EFFORT,
+    )
+    score = make(
+        "score",
+        "bench.protocols.score:score_task_model",
+        protocol,
+        (task_model.key, data.scored.stage.key),
+        f"score {name} on {row.contender.name}",
+        arguments={"job": job, "model": task_model, "test": data.scored.stage},
+        family=f"score {name}",
+        effort=data.scored.count * INFERENCE_EFFORT,
+    )
+    return CellPlan(row, name, None, task_model, score)
+
+
+def _diversity_cell(make: StageMaker, row: RowPlan, settings: DiversitySettings) -> CellPlan:
+    held_out, contender = row.data.held_out_source, row.contender
+    assert row.job is not None
+    # The vehicles are those of the scored dataset, wherever the translator learnt.
+    info = replace(row.job.info, object_classes=row.data.info.object_classes)
+    pairs = min(settings.images, held_out.count) * settings.pairs
+    variations = make(
+        "variations",
+        "bench.diversity.variations:translate_variations",
+        contender.method,
+        (
+            row.facts_of_translating(held_out),
+            held_out.stage.key,
+            settings_digest(settings, settings.measure_fields),
+        ),
+        f"vary z of {contender.name}",
+        arguments={
+            "job": replace(row.job, info=info),
+            "settings": settings,
+            "held_out": held_out.stage,
+            "target": row.learnt_on.target.stage,
+            "translator": row.translator,
+        },
+        family="variations",
+        effort=2 * pairs * INFERENCE_EFFORT,
+    )
+    score = make(
+        "score",
+        "bench.diversity.measure:measure_diversity",
+        Diversity,
+        (
+            variations.key,
+            settings_digest(settings),
+            list(map(library_version, Diversity.libraries)),
+        ),
+        f"score {DIVERSITY} on {contender.name}",
+        arguments={"settings": settings, "variations": variations},
+        family=f"score {DIVERSITY}",
+        effort=pairs * LPIPS_EFFORT,
+    )
+    return CellPlan(row, DIVERSITY, None, variations, score)

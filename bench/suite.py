@@ -1,0 +1,94 @@
+"""The typed contents of a suite file."""
+
+# pydantic copies defaults.
+# ruff: noqa: RUF012
+
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from bench.errors import unknown
+from bench.settings import Section
+from bench.settings_files import merge, read_yaml, validate
+from reports.records import Anchor, Layout
+
+
+class MethodEntry(Section):
+    """One row of the tables. A bare name stands for an entry with nothing else in it."""
+
+    method: str
+    variant: str = ""
+    title: str = ""  # in place of the method's
+    anchor: Anchor | None = None
+    columns: list[str] | None = None  # those that it is in. None: all; empty: off the axis
+    settings: dict[str, Any] = {}  # the method's own
+    set: dict[str, Any] = {}  # any of `RowSettings`
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, entry: object) -> object:
+        return {"method": entry} if isinstance(entry, str) else entry
+
+    @property
+    def name(self) -> str:
+        return f"{self.method} ({self.variant})" if self.variant else self.method
+
+
+class AxisColumn(Section):
+    name: str = Field(min_length=1)
+    note: str = ""
+    set: dict[str, Any] = {}  # any of `RowSettings`
+
+
+class Axis(Section):
+    """What the columns of a suite's tables vary."""
+
+    title: str = ""
+    columns: list[AxisColumn] = []
+    only: list[str] | None = None  # the methods that are on it. None: all but `without`
+    without: list[str] = []
+
+
+class Suite(Section):
+    description: str = ""
+    layout: Layout = "leaderboard"
+    published: list[str] = []
+    datasets: list[str] = Field(min_length=1)
+    protocols: list[str] = Field(min_length=1)
+    methods: list[MethodEntry] = Field(min_length=1)
+    on_request: list[str] = []  # rows, as "method (variant)", that wait for `--methods`
+    axis: Axis = Axis()
+    settings: dict[str, Any] = {}
+    profiles: dict[str, dict[str, Any]] = {}  # for a profile's name, changes to any of the above
+
+    @model_validator(mode="after")
+    def _names_are_distinct_and_known(self) -> Self:
+        rows = [entry.name for entry in self.methods]
+        for name in (*rows, *self.on_request):
+            if name not in rows:
+                raise ValueError(unknown("row", name, rows))
+            if rows.count(name) > 1:
+                raise ValueError(f"'{name}' is listed twice: give each its own `variant`")
+        columns = [column.name for column in self.axis.columns]
+        for name in (*columns, *(name for entry in self.methods for name in entry.columns or ())):
+            if name not in columns:
+                raise ValueError(unknown("column", name, columns))
+            if columns.count(name) > 1:
+                raise ValueError(f"two columns are named '{name}'")
+        return self
+
+    def columns_of(self, entry: MethodEntry) -> list[AxisColumn]:
+        """Empty where the row is off the axis."""
+        if entry.columns is not None:
+            return [column for column in self.axis.columns if column.name in entry.columns]
+        axis = self.axis
+        on_axis = entry.method in (axis.only or [entry.method]) and entry.method not in axis.without
+        return axis.columns if on_axis else []
+
+
+def read_suite(file: Path, profile: str) -> Suite:
+    """The suite as it is under that profile."""
+    content = read_yaml(file)
+    changes = validate(Suite, content, str(file)).profiles.get(profile, {})
+    return validate(Suite, merge(content, changes), f"{file}, under profiles.{profile}")
