@@ -19,6 +19,7 @@ GANS = (
     "multimodal-auggan",
     "label-cyclegan",
     "simgan",
+    "cut",
 )
 BUILT_IN = {name: f"methods.controls.{name.replace('-', '_')}" for name in CONTROLS} | {
     name: f"methods.{name.replace('-', '_')}" for name in GANS

@@ -72,6 +72,12 @@ methods:
     judge_width: 8
     judge_steps: 300
     judge_batch_size: 4
+  cut:
+    width: 8
+    discriminator_width: 12
+    blocks: 2
+    discriminator_depth: 3
+    patches: 128
   simgan:
     width: 16
     discriminator_width: 24

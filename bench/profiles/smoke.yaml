@@ -71,6 +71,12 @@ methods:
     judge_width: 4
     judge_steps: 2
     judge_batch_size: 2
+  cut:
+    width: 4
+    discriminator_width: 4
+    blocks: 2
+    discriminator_depth: 2
+    patches: 16
   simgan:
     width: 4
     discriminator_width: 4

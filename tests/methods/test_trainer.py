@@ -218,11 +218,12 @@ def test_aids_reach_every_method_alike(name, build, step):
     rates = {update.role: update.optimiser.learning_rate for update in main.updates}
     assert rates == {"generator": 0.01, "discriminator": 0.02}
     step = replace(step, outputs=method.generate(step))
-    usual = method.generator_losses(step)
+    with torch.random.fork_rng():
+        usual = method.generator_losses(step)
     aided = next(update for update in main.updates if update.role == "generator").losses(step)
     tripled = {term for term in usual if aided[term] != usual[term]}
-    assert len(tripled) >= 2
-    assert all(term.startswith("gan_") and aided[term] == 3 * usual[term] for term in tripled)
+    assert tripled and tripled == {term for term in usual if term.startswith("gan_")}
+    assert all(aided[term] == 3 * usual[term] for term in tripled)
 
 
 def test_every_aid_that_is_on_has_a_phrase(new_job):
