@@ -4,7 +4,7 @@ import io
 import json
 import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 from types import SimpleNamespace
@@ -68,7 +68,7 @@ def read_labels(source: Path) -> dict[str, FrameLabels]:
     kind = f"labels {content_hash(Path(__file__))}"
     frames: dict[str, FrameLabels] = {}
     for path in paths:
-        for frame in _unpack(remembered(kind, path, lambda it: _pack(list(_read_file(it))))):
+        for frame in _unpack(remembered(kind, path, lambda it: _pack(_read_file(it)))):
             if frame.name in frames:
                 raise DataError(f"{path}: frame {frame.name} is labelled twice")
             frames[frame.name] = frame
@@ -78,24 +78,25 @@ def read_labels(source: Path) -> dict[str, FrameLabels]:
     return frames
 
 
-def _pack(frames: list[FrameLabels]) -> bytes:
-    """A line of JSON that lists the frames, then a row of six numbers for each box."""
-    index = [(f.name, f.time_of_day, f.left_out, len(f.objects.boxes)) for f in frames]
-    packed = io.BytesIO()
-    packed.write(json.dumps(index).encode() + b"\n")
-    for _, _, objects, _ in frames:
+def _pack(frames: Iterable[FrameLabels]) -> bytes:
+    """A row of six numbers for each box, then a line of JSON that lists the frames."""
+    index, packed = [], io.BytesIO()
+    for name, time_of_day, objects, left_out in frames:
+        index.append((name, time_of_day, left_out, len(objects.boxes)))
         rows = np.column_stack([objects.boxes, objects.classes, objects.ignored])
         packed.write(rows.astype(np.float32).tobytes())
+    packed.write(b"\n" + json.dumps(index).encode())
     return packed.getvalue()
 
 
 def _unpack(packed: bytes) -> Iterator[FrameLabels]:
-    line, _, numbers = packed.partition(b"\n")
-    index, table = json.loads(line), np.frombuffer(numbers, np.float32).reshape(-1, 6)
+    end = packed.rindex(b"\n")
+    index = json.loads(packed[end:])
+    table = np.frombuffer(memoryview(packed)[:end], np.float32).reshape(-1, 6)
     boxes, classes, ignored = table[:, :4], table[:, 4].astype(np.int64), table[:, 5] > 0
     spans = pairwise(np.cumsum([0, *(count for *_, count in index)]).tolist())
-    for (name, time_of_day, left_out, _), (start, end) in zip(index, spans, strict=True):
-        objects = Objects(boxes[start:end], classes[start:end], ignored[start:end])
+    for (name, time_of_day, left_out, _), (start, stop) in zip(index, spans, strict=True):
+        objects = Objects(boxes[start:stop], classes[start:stop], ignored[start:stop])
         yield FrameLabels(name, time_of_day, objects, left_out)
 
 
