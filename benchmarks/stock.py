@@ -46,7 +46,7 @@ def main_phase(method: Method) -> Phase:
 
 def stock_learner(method: Method) -> Callable[[Step], Losses]:
     """One step of the main phase, on the method's own networks and losses."""
-    method.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    method.to(memory_format=torch.contiguous_format)
     phase = main_phase(method)
     optimisers = [
         torch.optim.Adam(u.parameters(), u.optimiser.learning_rate, u.optimiser.betas)

@@ -4,9 +4,10 @@ They get the same network, batch, optimiser, augmentation and cached images as o
 `tick` after every step.
 """
 
+import io
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -95,7 +96,11 @@ def faster_rcnn(job: TaskJob, frames: ImageSet, tick: Tick) -> None:
         boxes = tv_tensors.BoundingBoxes(corners, format="XYXY", canvas_size=size[::-1])
         labels.append({"boxes": boxes, "labels": torch.ones(len(boxes), dtype=torch.long)})
     data = _Frames(frames, labels, settings.jitter, v2.SanitizeBoundingBoxes(), v2.ToPureTensor())
-    _loop(network, data, lambda *batch: sum(network(*batch).values()), settings, tick)
+
+    def loss(images: list[Tensor], targets: list[dict[str, Tensor]]) -> Tensor:
+        return torch.stack(list(network(images, targets).values())).sum()
+
+    _loop(network, data, loss, settings, tick)
 
 
 def _interpolate(scores: Tensor, factor: int) -> Tensor:
@@ -154,6 +159,7 @@ def yolo(job: TaskJob, frames: ImageSet, tick: Tick) -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
         patch("ultralytics.data.utils.check_font"),  # a download
+        redirect_stdout(io.StringIO()),
         suppress(_EnoughStepsError),
     ):
         model.train(

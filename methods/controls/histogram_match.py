@@ -6,17 +6,24 @@ from torch import Tensor
 from bench_datasets.samples import Batch
 from methods import Method, register
 
+TOP_LEVEL = 255
 
-def match_histogram(image: Tensor, reference: Tensor) -> Tensor:
-    """Give each pixel the reference's value of the same rank, channel by channel."""
-    pixels = image.flatten(1).contiguous()
-    ordered = pixels.sort().values
+
+def _levels(images: Tensor) -> tuple[Tensor, Tensor]:
+    """For each channel of each image: its pixels' 8-bit levels, and how many pixels have each."""
+    levels = ((images.flatten(2) + 1) * (TOP_LEVEL / 2)).round().long().contiguous()
+    counts = levels.new_zeros(*levels.shape[:2], TOP_LEVEL + 1)
+    return levels, counts.scatter_add_(2, levels, torch.ones_like(levels))
+
+
+def match_histograms(images: Tensor, references: Tensor) -> Tensor:
+    """Give each pixel its reference's level of the same rank, channel by channel."""
+    levels, counts = _levels(images)
+    reference_levels, reference_counts = _levels(references)
     # Equal pixels share their middle rank, so that a flat area stays flat.
-    below = torch.searchsorted(ordered, pixels)
-    up_to = torch.searchsorted(ordered, pixels, right=True)
-    values = reference.flatten(1).sort().values
-    ranks = (below + up_to) * values.shape[1] // (2 * pixels.shape[1])
-    return values.gather(1, ranks).reshape(image.shape)
+    ranks = (2 * counts.cumsum(2) - counts) * reference_levels.shape[2] // (2 * levels.shape[2])
+    matched = torch.searchsorted(reference_counts.cumsum(2), ranks, right=True)
+    return (matched / (TOP_LEVEL / 2) - 1).gather(2, levels).view(images.shape)
 
 
 @register("histogram-match")
@@ -29,4 +36,4 @@ class HistogramMatch(Method):
 
     def translate(self, batch: Batch, style: Tensor) -> Tensor:
         references = self.context.random_target_images(len(batch.images))
-        return torch.stack(list(map(match_histogram, batch.images, references)))
+        return match_histograms(batch.images, references)

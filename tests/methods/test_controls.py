@@ -4,7 +4,7 @@ import torch
 from bench.translator.translate import translate_set
 from bench_datasets.image_set import ImageSet
 from bench_datasets.samples import Batch
-from methods.controls.histogram_match import match_histogram
+from methods.controls.histogram_match import match_histograms
 
 
 def test_source_only_gives_the_same_bytes(sets, new_work, new_job):
@@ -20,14 +20,17 @@ def test_darken_is_a_gamma_curve_drawn_for_each_image(build):
     assert levels.min() >= 0.5**4 and levels.max() <= 0.5**2
 
 
+def matched(levels, reference):
+    image, reference = (torch.tensor([[each]]) / 127.5 - 1 for each in (levels, reference))
+    return ((match_histograms(image, reference)[0, 0] + 1) * 127.5).round().tolist()
+
+
 def test_histogram_matching_gives_the_references_values_in_the_images_order():
-    image, reference = torch.tensor([[[0.3, -1, 0.9, 0]]]), torch.tensor([[[4.0, 1], [3, 2]]])
-    assert match_histogram(image, reference).tolist() == [[[3, 1, 4, 2]]]
+    assert matched([[130, 0, 255, 100]], [[255, 0], [30, 20]]) == [[30, 0, 255, 20]]
 
 
 def test_histogram_matching_keeps_a_flat_area_flat():
-    image, reference = torch.tensor([[[0.0, 0, 0, 1]]]), torch.tensor([[[1.0, 2, 3, 4]]])
-    assert match_histogram(image, reference).tolist() == [[[2, 2, 2, 4]]]
+    assert matched([[9, 9, 9, 200]], [[1, 2, 3, 4]]) == [[2, 2, 2, 4]]
 
 
 def test_fda_swaps_low_amplitudes_and_keeps_phases_and_detail(build):
