@@ -54,17 +54,11 @@ class Judgement(Generic[K]):
         scores = np.array([[cell.metrics[metric] for cell in seeds] for seeds in cells.values()])
         self.means = {key: float(row.mean()) for key, row in zip(cells, scores, strict=True)}
         self.seeds = scores.shape[-1]
-        self.groups, resampled = _shared_resamples(list(cells.values()), metric)
-        self.covers_seeds, self.covers_groups = self.seeds > 1, resampled is not None
-
-        sources = []
-        if self.covers_seeds:
-            trained = [any(cell.translator_seconds for cell in seeds) for seeds in cells.values()]
-            sources.append(seed_noise(scores, np.array(trained)))
-        if resampled is not None:
-            sources.append(group_noise(resampled, self.groups))
-        self._noise: Noise | None = combined(sources) if sources else None
-        self._margins = margins(self._noise, len(cells)) if self._noise else None
+        self.groups, self._resampled = _shared_resamples(list(cells.values()), metric)
+        self.covers_seeds, self.covers_groups = self.seeds > 1, self._resampled is not None
+        trained = [any(cell.translator_seconds for cell in seeds) for seeds in cells.values()]
+        self._seed_noise = seed_noise(scores, np.array(trained)) if self.covers_seeds else None
+        self._margins = self._margins_among(list(cells))
 
     def difference(self, a: K, b: K) -> Interval | None:
         """`a` less `b`. None if either is left out, or if no noise at all could be measured."""
@@ -82,8 +76,8 @@ class Judgement(Generic[K]):
         if lower not in self.means or upper not in self.means:
             return None
         noise = LEAST_GAP if self.covers_seeds else LEAST_GAP_FOR_ONE_SEED
-        if self._noise:
-            noise = max(noise, margins(self._noise, 2)[self._places[lower], self._places[upper]])
+        if (own := self._margins_among([lower, upper])) is not None:
+            noise = max(noise, own[0, 1])
         gap = self.means[upper] - self.means[lower]
         return gap if gap > noise else None
 
@@ -136,6 +130,14 @@ class Judgement(Generic[K]):
             return False
         controls = self._controls(self._reads_labels(key))
         return bool(controls) and all(self._is_above(key, control) for control in controls)
+
+    def _margins_among(self, keys: list[K]) -> Floats | None:
+        places, sources = [self._places[key] for key in keys], []
+        if self._seed_noise:
+            sources.append(Noise(*(part[np.ix_(places, places)] for part in self._seed_noise)))
+        if self._resampled is not None:
+            sources.append(group_noise(self._resampled[places], self.groups))
+        return margins(combined(sources), len(keys)) if sources else None
 
     def _verdict(self, labelled: bool) -> Verdict[K]:
         best, *others = (key for key in self.rivals if self._reads_labels(key) == labelled)

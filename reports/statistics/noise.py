@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
+MOST_BORROWED_FREEDOM = 8
+
 
 class Noise(NamedTuple):
     """Both are rows x rows."""
@@ -35,11 +37,20 @@ def seed_noise(scores: Floats, trained: NDArray[np.bool_]) -> Noise:
 
 
 def group_noise(resampled: Floats, groups: int) -> Noise:
-    """From rows x resamples. A group that is hard for all rows alike cancels."""
-    # A bootstrap's variance is too small by this factor, which matters for a handful of groups.
-    variance = _variance_of_differences(resampled) * groups / (groups - 1)
-    freedom = 1 / (1 / (groups - 1) + 1 / (resampled.shape[1] - 1))
-    return Noise(variance, np.full_like(variance, freedom))
+    """From rows x resamples. A group that is hard for all rows alike cancels.
+
+    With a handful of groups, some pair of many looks steady by luck. So each pair's variance is
+    drawn towards the mean of all, which hardly moves it when the groups are many.
+    """
+    rows, resamples = resampled.shape
+    # A bootstrap's variance is too small by this factor.
+    own = _variance_of_differences(resampled) * groups / (groups - 1)
+    freedom = 1 / (1 / (groups - 1) + 1 / (resamples - 1))
+    borrowed = np.clip((rows - 2) * freedom, 0, MOST_BORROWED_FREEDOM)
+    pairs = ~np.eye(rows, dtype=bool)
+    mean = own.sum() / max(pairs.sum(), 1)
+    variance = pairs * (freedom * own + borrowed * mean) / (freedom + borrowed)
+    return Noise(variance, np.full_like(variance, freedom + borrowed))
 
 
 def combined(sources: list[Noise]) -> Noise:
