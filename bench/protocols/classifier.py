@@ -16,6 +16,7 @@ from bench.protocols.backbones import conv_block
 from bench.protocols.batches import Pool, Pools, balanced_chances
 from bench.protocols.frames import Pixels, Views, device_of, large_enough, to_images
 from bench.protocols.protocol import Objective, Protocol, Scores, TaskSettings
+from bench.protocols.resampling import Resampling
 from bench.transfer import to_device
 from bench_datasets.dataset import DataError, DatasetInfo
 from bench_datasets.image_set import ImageSet
@@ -104,20 +105,23 @@ class Classifier(Protocol[ClassifierSettings]):
         return losses
 
     def score(self, network: nn.Module, test: ImageSet, batches: Iterable[range]) -> Scores:
-        from bench.protocols.metrics import classification_scores
+        from bench.protocols.metrics import Predictions, classification_scores
 
         def predict(pixels: Pixels, indices: range) -> Tensor:
             return network(to_images(pixels, indices, device_of(network))).argmax(dim=1)
 
-        def pairs() -> Iterator[tuple[Tensor, Tensor]]:
+        def predictions() -> Iterator[Predictions]:
             for batch in batches:
                 if self.info.map_kind == "classes":
-                    yield predict(test.images, batch), torch.tensor(test.classes[batch])
+                    true = torch.tensor(test.classes[batch])
+                    yield Predictions(predict(test.images, batch), true, batch)
                 elif crops := self._crops(test, batch):
                     cut = cut_out(test.images, crops, self.settings.crop_size)
-                    yield predict(cut, range(len(cut))), torch.tensor([c.label for c in crops])
+                    true, frames = torch.tensor([c.label for c in crops]), [c.frame for c in crops]
+                    yield Predictions(predict(cut, range(len(cut))), true, frames)
 
-        return classification_scores(pairs(), classes_of(self.info), self.info.minor_classes)
+        classes, resampling = classes_of(self.info), Resampling.of(test.groups)
+        return classification_scores(predictions(), classes, resampling, self.info.minor_classes)
 
     def _crop_pools(self, train: ImageSet, usable: Pools) -> tuple[list[Crop], Pools]:
         """The objects of each pool of frames, as a class-balanced pool."""

@@ -10,9 +10,10 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from bench.protocols.batches import Pools
-from bench.protocols.detector import Detector, Found, Labelled
+from bench.protocols.detector import Detector, Found, Labelled, Truth
 from bench.protocols.frames import Pixels, Views, device_of, large_enough, to_images
 from bench.protocols.protocol import Objective, Protocol, Scores, TaskSettings
+from bench.protocols.resampling import Resampling
 from bench.transfer import to_device
 from bench_datasets.dataset import DatasetInfo
 from bench_datasets.image_set import ImageSet
@@ -74,7 +75,7 @@ class Detection(Protocol[S]):
         return losses
 
     def score(self, network: nn.Module, test: ImageSet, batches: Iterable[range]) -> Scores:
-        from bench.protocols.detection_scores import Truth, detection_scores
+        from bench.protocols.detection_scores import detection_scores
 
         found = []
         for batch in batches:
@@ -86,4 +87,5 @@ class Detection(Protocol[S]):
             ignored = objects.ignored | ~large_enough(objects.boxes, self.settings.min_box)
             parts = objects.boxes, self._classes(objects), ignored
             truths.append(Truth(*map(torch.from_numpy, parts)))
-        return detection_scores(found, truths, self.class_names, self.settings.recall_points)
+        points, resampling = self.settings.recall_points, Resampling.of(test.groups)
+        return detection_scores(found, truths, self.class_names, points, resampling)

@@ -1,22 +1,17 @@
-"""Average precision in percent, from torchmetrics."""
+"""Average precision in percent, from torchmetrics, and the same on resamples of the groups."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torchmetrics.detection import MeanAveragePrecision
 
-from bench.protocols.detector import Found
+from bench.protocols.detector import Found, Truth
 from bench.protocols.protocol import NothingToScoreError, Scores
+from bench.protocols.resampling import Resampling
+from bench.protocols.weighted_ap import IOU_THRESHOLDS, resampled_ap
 
 COCO_RECALL_POINTS = 101
-
-
-class Truth(NamedTuple):
-    boxes: Tensor  # M x 4 corners
-    classes: Tensor  # M
-    ignored: Tensor  # M
 
 
 def _target(truth: Truth, class_count: int) -> dict[str, Tensor]:
@@ -32,7 +27,11 @@ def _target(truth: Truth, class_count: int) -> dict[str, Tensor]:
 
 
 def detection_scores(
-    found: Sequence[Found], truths: Sequence[Truth], classes: Sequence[str], recall_points: int
+    found: Sequence[Found],
+    truths: Sequence[Truth],
+    classes: Sequence[str],
+    recall_points: int,
+    resampling: Resampling,
 ) -> Scores:
     """Means over the classes that the labels hold. `map` is always by COCO's rule."""
     if all(truth.ignored.all() for truth in truths):
@@ -43,7 +42,7 @@ def detection_scores(
     for points in {recall_points, COCO_RECALL_POINTS}:
         # The default thresholds are rounded to float32, where a recall of 1/10 falls short of 0.1.
         metric = MeanAveragePrecision(
-            iou_thresholds=[percent / 100 for percent in range(50, 100, 5)],
+            iou_thresholds=IOU_THRESHOLDS,
             rec_thresholds=[point / (points - 1) for point in range(points)],
             extended_summary=True,
             backend="faster_coco_eval",
@@ -51,14 +50,22 @@ def detection_scores(
         metric.update(predictions, targets)
         result = metric.compute()
         # IoU threshold x recall point x class, for boxes of any size and the most detections.
-        precision = 100 * result["precision"][..., 0, -1].mean(1)
+        precision = result["precision"][..., 0, -1].permute(2, 0, 1).double()
         names = [classes[index] for index in result["classes"].view(-1)]
         by_class[points] = {
-            name: column for name, column in zip(names, precision.T, strict=True) if column[0] >= 0
+            name: curves for name, curves in zip(names, precision, strict=True) if curves[0, 0] >= 0
         }
+    chosen, coco = by_class[recall_points], by_class[COCO_RECALL_POINTS]
     per_class = {
-        "ap50": {name: ap[0].item() for name, ap in by_class[recall_points].items()},
-        "map": {name: ap.mean().item() for name, ap in by_class[COCO_RECALL_POINTS].items()},
+        "ap50": {name: 100 * curves[0].mean().item() for name, curves in chosen.items()},
+        "map": {name: 100 * curves.mean().item() for name, curves in coco.items()},
     }
-    metrics = {name: sum(each.values()) / len(each) for name, each in per_class.items()}
-    return {"metrics": metrics, "per_class": per_class if len(classes) > 1 else {}}
+    resampled = resampled_ap(found, truths, resampling, recall_points, COCO_RECALL_POINTS)
+    return {
+        "metrics": {name: sum(each.values()) / len(each) for name, each in per_class.items()},
+        "per_class": per_class if len(classes) > 1 else {},
+        "resamples": resampling.stored(resampled),
+        "precision_recall": {
+            name: curves[0].numpy().round(3).tolist() for name, curves in coco.items()
+        },
+    }

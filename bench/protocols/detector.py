@@ -17,6 +17,12 @@ class Labelled(NamedTuple):
     classes: Tensor
 
 
+class Truth(NamedTuple):
+    boxes: Tensor  # M x 4 corners
+    classes: Tensor  # M
+    ignored: Tensor  # M
+
+
 class Found(NamedTuple):
     boxes: Tensor
     classes: Tensor

@@ -13,6 +13,7 @@ from bench.protocols.batches import Pools
 from bench.protocols.fcn_network import light_fcn8s, vgg16_fcn8s
 from bench.protocols.frames import Pixels, Views, device_of, to_images
 from bench.protocols.protocol import Objective, Protocol, Scores
+from bench.protocols.resampling import Resampling
 from bench_datasets.dataset import DatasetInfo
 from bench_datasets.image_set import ImageSet
 from bench_datasets.samples import VOID
@@ -75,11 +76,12 @@ class Fcn(Protocol[FcnSettings]):
         return losses
 
     def score(self, network: nn.Module, test: ImageSet, batches: Iterable[range]) -> Scores:
-        from bench.protocols.metrics import segmentation_scores
+        from bench.protocols.metrics import Predictions, segmentation_scores
 
-        def pairs() -> Iterator[tuple[Tensor, Tensor]]:
+        def predictions() -> Iterator[Predictions]:
             for batch in batches:
                 logits = self._logits(network, to_images(test.images, batch, device_of(network)))
-                yield logits.argmax(dim=1), torch.tensor(test.label_maps[batch], dtype=torch.long)
+                true = torch.tensor(test.label_maps[batch], dtype=torch.long)
+                yield Predictions(logits.argmax(dim=1), true, batch)
 
-        return segmentation_scores(pairs(), self.info.map_classes)
+        return segmentation_scores(predictions(), self.info.map_classes, Resampling.of(test.groups))

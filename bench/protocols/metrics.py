@@ -1,84 +1,140 @@
-"""Scores in percent, from torchmetrics.
+"""Scores in percent, from torchmetrics' confusion matrix, and the same on resamples of the groups.
 
 Means over classes take the classes that the test labels hold, whatever was predicted, so that
 every row of a table is averaged over the same ones.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-import torch
+import numpy as np
+from numpy.typing import NDArray
 from torch import Tensor
 from torchmetrics.classification import MulticlassConfusionMatrix
 
 from bench.protocols.protocol import NothingToScoreError, Scores
+from bench.protocols.resampling import Floats, Resampling, mean_over_classes
 from bench_datasets.samples import VOID
 
 
-def segmentation_scores(pairs: Iterable[tuple[Tensor, Tensor]], classes: Sequence[str]) -> Scores:
-    """From batches of (predicted, true) label maps."""
-    counts = _count(pairs, classes, "every pixel is void")
-    iou = 100 * counts.hits / (counts.true + counts.predicted - counts.hits)
-    return {
-        "metrics": {
-            "miou": iou.mean().item(),
-            "class_acc": counts.recall.mean().item(),
-            "fwiou": ((iou * counts.true).sum() / counts.true.sum()).item(),
-        },
-        "per_class": {"miou": counts.by_name(iou), "class_acc": counts.by_name(counts.recall)},
-    }
+class Predictions(NamedTuple):
+    """A batch of N classes, or of N label maps."""
 
-
-def classification_scores(
-    pairs: Iterable[tuple[Tensor, Tensor]], classes: Sequence[str], minor: Sequence[str] = ()
-) -> Scores:
-    """From batches of (predicted, true) classes."""
-    counts = _count(pairs, classes, "every object is ignored or too small, or there is none")
-    metrics = {
-        "balanced_accuracy": counts.recall.mean().item(),
-        "accuracy": (100 * counts.hits.sum() / counts.true.sum()).item(),
-    }
-    if minor:
-        is_minor = torch.tensor([name in minor for name in counts.names])
-        if not is_minor.any():
-            raise NothingToScoreError(f"no image is of a minor class ({', '.join(minor)})")
-        metrics["minor_accuracy"] = counts.recall[is_minor].mean().item()
-    return {
-        "metrics": metrics,
-        "per_class": {"balanced_accuracy": counts.by_name(counts.recall)},
-        "confusion": {"classes": list(classes), "counts": counts.matrix},
-    }
+    predicted: Tensor
+    true: Tensor
+    frames: Sequence[int]  # the test frame of each of the N
 
 
 class _Counts(NamedTuple):
-    """A confusion matrix's diagonal and margins, for the classes that the labels hold."""
+    """A confusion matrix's diagonal and margins. Each has classes along its first axis."""
 
-    names: list[str]
-    hits: Tensor
-    true: Tensor
-    predicted: Tensor
-    matrix: list[list[int]]  # of all classes
+    hits: Floats
+    true: Floats
+    predicted: Floats
 
     @property
-    def recall(self) -> Tensor:
-        return 100 * self.hits / self.true
+    def recall(self) -> Floats:
+        return 100 * self.hits / np.maximum(self.true, 1)
 
-    def by_name(self, values: Tensor) -> dict[str, float]:
-        return dict(zip(self.names, values.tolist(), strict=True))
+    @property
+    def iou(self) -> Floats:
+        return 100 * self.hits / np.maximum(self.true + self.predicted - self.hits, 1)
 
 
-def _count(pairs: Iterable[tuple[Tensor, Tensor]], classes: Sequence[str], if_none: str) -> _Counts:
-    matrix = MulticlassConfusionMatrix(len(classes), ignore_index=VOID, validate_args=False)
-    for predicted, true in pairs:
-        matrix.update(predicted.cpu(), true.cpu())
+class _Tally(NamedTuple):
+    matrix: NDArray[np.int64]
+    resampled: _Counts
+
+    @property
+    def whole(self) -> _Counts:
+        matrix = self.matrix.astype(np.float64)
+        return _Counts(matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0))
+
+    def by_name(self, values: Floats, classes: Sequence[str]) -> dict[str, float]:
+        return {classes[i]: values[i].item() for i in np.flatnonzero(self.whole.true)}
+
+
+def segmentation_scores(
+    batches: Iterable[Predictions], classes: Sequence[str], resampling: Resampling
+) -> Scores:
+    def metrics(counts: _Counts) -> dict[str, Floats]:
+        return {
+            "miou": mean_over_classes(counts.iou, counts.true > 0),
+            "class_acc": mean_over_classes(counts.recall, counts.true > 0),
+            "fwiou": mean_over_classes(counts.iou, counts.true),
+        }
+
+    tally = _count(batches, len(classes), resampling, "every pixel is void")
+    per_class = {
+        "miou": tally.by_name(tally.whole.iou, classes),
+        "class_acc": tally.by_name(tally.whole.recall, classes),
+    }
+    return _scores(metrics, tally, per_class, resampling)
+
+
+def classification_scores(
+    batches: Iterable[Predictions],
+    classes: Sequence[str],
+    resampling: Resampling,
+    minor: Sequence[str] = (),
+) -> Scores:
+    is_minor = np.isin(classes, minor)
+
+    def metrics(counts: _Counts) -> dict[str, Floats]:
+        recall, held = counts.recall, counts.true > 0
+        values = {
+            "balanced_accuracy": mean_over_classes(recall, held),
+            "accuracy": mean_over_classes(recall, counts.true),
+        }
+        if minor:
+            values["minor_accuracy"] = mean_over_classes(recall[is_minor], held[is_minor])
+        return values
+
+    if_none = "every object is ignored or too small, or there is none"
+    tally = _count(batches, len(classes), resampling, if_none)
+    if minor and not tally.matrix[is_minor].any():
+        raise NothingToScoreError(f"no image is of a minor class ({', '.join(minor)})")
+    per_class = {"balanced_accuracy": tally.by_name(tally.whole.recall, classes)}
+    scores = _scores(metrics, tally, per_class, resampling)
+    scores["confusion"] = {"classes": list(classes), "counts": tally.matrix.tolist()}
+    return scores
+
+
+def _scores(
+    metrics: Callable[[_Counts], dict[str, Floats]],
+    tally: _Tally,
+    per_class: dict[str, dict[str, float]],
+    resampling: Resampling,
+) -> Scores:
+    return {
+        "metrics": {name: value.item() for name, value in metrics(tally.whole).items()},
+        "per_class": per_class,
+        "resamples": resampling.stored(metrics(tally.resampled)),
+    }
+
+
+def _count(
+    batches: Iterable[Predictions], classes: int, resampling: Resampling, if_none: str
+) -> _Tally:
+    matrix = MulticlassConfusionMatrix(classes, ignore_index=VOID, validate_args=False)
+    by_group = np.zeros((3, len(resampling.weights), classes))
+    for predicted, true, frames in batches:
+        predicted, true = predicted.cpu(), true.cpu()
+        matrix.update(predicted, true)
+        groups = resampling.group_of_frame[list(frames)]
+        np.add.at(by_group, (slice(None), groups), _item_counts(predicted, true, classes))
     if not matrix.confmat.any():
         raise NothingToScoreError(if_none)
-    confusion = matrix.compute().double()
-    present = confusion.sum(dim=1) > 0
-    return _Counts(
-        names=[name for name, held in zip(classes, present, strict=True) if held],
-        hits=confusion.diagonal()[present],
-        true=confusion.sum(dim=1)[present],
-        predicted=confusion.sum(dim=0)[present],
-        matrix=confusion.long().tolist(),
-    )
+    resampled = _Counts(*(counts.T @ resampling.weights for counts in by_group))
+    return _Tally(matrix.compute().numpy(), resampled)
+
+
+def _item_counts(predicted: Tensor, true: Tensor, classes: int) -> NDArray[np.intp]:
+    """3 x items x classes, in the order of `_Counts`."""
+    items = len(true)
+    said, labels = predicted.numpy().reshape(items, -1), true.numpy().reshape(items, -1)
+    counted, offsets = labels != VOID, classes * np.arange(items)[:, None]
+    said, labels = (said + offsets)[counted], (labels + offsets)[counted]
+    parts = labels[said == labels], labels, said
+    counts = [np.bincount(part, minlength=items * classes) for part in parts]
+    return np.reshape(counts, (3, items, classes))

@@ -42,6 +42,8 @@ class Scores(TypedDict):
 
     metrics: dict[str, float]
     per_class: dict[str, dict[str, float]]
+    resamples: dict[str, Any]
+    precision_recall: NotRequired[dict[str, list[float]]]  # from 0 to 1
     confusion: NotRequired[dict[str, Any]]
 
 

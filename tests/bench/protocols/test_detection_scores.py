@@ -8,9 +8,10 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bench.protocols.detection_scores import Truth, detection_scores
-from bench.protocols.detector import Found
+from bench.protocols.detection_scores import detection_scores
+from bench.protocols.detector import Found, Truth
 from bench.protocols.protocol import NothingToScoreError
+from bench.protocols.resampling import Resampling
 
 A, B, ELSEWHERE = [0, 0, 10, 10], [20, 0, 30, 10], [50, 50, 60, 60]
 
@@ -30,8 +31,9 @@ def truth(*rows, ignored=()):
     return Truth(boxes([*rows, *ignored]), torch.zeros(len(flags), dtype=torch.long), flags)
 
 
-def score(detections, truths, points):
-    return detection_scores(detections, truths, ("object",), points)
+def score(detections, truths, points, classes=("object",)):
+    resampling = Resampling.of([f"ride {n}" for n in range(len(truths))])
+    return detection_scores(detections, truths, classes, points, resampling)
 
 
 @pytest.mark.parametrize(
@@ -78,6 +80,11 @@ def test_ap50_follows_its_definition(hits, points):
     assert scores["metrics"]["ap50"] == pytest.approx(100 * np.mean(best), abs=1e-4)
 
 
+def test_the_curve_is_the_best_precision_at_each_recall_or_beyond():
+    scores = score([found(A, ELSEWHERE, B), found()], [truth(A, B), truth(A, B)], 11)
+    assert scores["precision_recall"] == {"object": [1] * 26 + [0.667] * 25 + [0] * 50}
+
+
 def test_only_ignored_boxes_is_an_error():
     with pytest.raises(NothingToScoreError):
         score([found(A), found()], [truth(ignored=[A]), truth()], 101)
@@ -91,9 +98,9 @@ def test_classes_are_scored_apart_and_an_ignored_box_excuses_each():
         torch.tensor([car, bus, car]),
         torch.tensor([False, False, True]),
     )
-    scores = detection_scores([detections], [labels], ("car", "bus", "van"), 101)
+    scores = score([detections], [labels], 101, ("car", "bus", "van"))
     assert scores["per_class"]["ap50"] == pytest.approx({"car": 100, "bus": 0})
     assert scores["metrics"]["ap50"] == pytest.approx(50)
     detections = found(B, [70, 0, 80, 10], classes=[bus, bus])
-    scores = detection_scores([detections], [labels], ("car", "bus", "van"), 101)
+    scores = score([detections], [labels], 101, ("car", "bus", "van"))
     assert scores["per_class"]["ap50"] == pytest.approx({"car": 0, "bus": 100})
