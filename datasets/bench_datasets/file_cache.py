@@ -50,7 +50,7 @@ class _Table:
 
     def __init__(self, file: Path) -> None:
         self._file = file
-        self._waiting: list[tuple[bytes, str, bytes]] = []
+        self._waiting: dict[tuple[bytes, str], bytes] = {}
         self._database: sqlite3.Connection | None = None
         try:
             file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -63,15 +63,15 @@ class _Table:
 
     def get(self, key: bytes, stamp: str) -> bytes | None:
         rows = self._run("SELECT value FROM results WHERE key = ? AND stamp = ?", (key, stamp))
-        return rows[0][0] if rows else None
+        return rows[0][0] if rows else self._waiting.get((key, stamp))
 
     def put(self, key: bytes, stamp: str, value: bytes) -> None:
-        self._waiting.append((key, stamp, value))
+        self._waiting[key, stamp] = value
         if len(self._waiting) >= _ROWS_A_WRITE:
             self.write()
 
     def write(self) -> None:
-        rows, self._waiting = self._waiting, []
+        rows, self._waiting = [(*row, value) for row, value in self._waiting.items()], {}
         self._run("REPLACE INTO results VALUES (?, ?, ?)", *rows)
 
     def _run(self, statement: str, *rows: tuple[bytes | str, ...]) -> list[tuple[bytes]]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from itertools import product
+from pathlib import Path
 from typing import get_args
 
 from bench_datasets.custom.formats import read_set
@@ -19,7 +20,8 @@ from bench_datasets.samples import VOID
 from bench_datasets.splits import place_in_order
 
 DOMAINS: tuple[Domain, ...] = get_args(Domain)
-HELD_OUT: tuple[Split, ...] = ("val", "test")
+_HELD_OUT: tuple[Split, ...] = ("val", "test")
+HELD_OUT_PARTS = tuple(product(DOMAINS, _HELD_OUT))
 _LEAKS_SHOWN = 10
 
 
@@ -32,7 +34,7 @@ class Custom(Dataset):
         images = (item.image for its in items.values() for item in its)
         self._pictures = survey_images(images, problems)
         labelled = match_labels(items, listed, self._pictures, options, problems)
-        groups = {}
+        groups: dict[Path, str] = {}
         for domain, its in items.items():
             groups |= find_groups(its, domain, options.groups, problems)
         split_note = settle_splits(items, groups, options, problems)
@@ -48,10 +50,12 @@ class Custom(Dataset):
                     frame = CustomFrame(names[image], groups[image], image, size, content, labels)
                     self._parts[domain, item.split].append(frame)
         self._leaks: dict[tuple[Domain, Split], list[Leak]] = {}
-        self.dropped = self._drop_leaks() if options.leaks == "drop" else 0
-        if self.dropped:
-            split_note += f" Training images left out as leaks: {self.dropped:,}."
+        if options.leaks == "drop" and (dropped := self._drop_leaks()):
+            split_note += f" Training images left out as leaks: {dropped:,}."
         self.info = _describe(options, labelled, split_note)
+        given = (getattr(it, key) for it in (options.source, options.target) for key in PATH_KEYS)
+        self.folders = [path.parent if path.is_file() else path for path in filter(None, given)]
+        self.folders += {image.parent for image in self._pictures}  # data.yaml may lead elsewhere
 
     def frames(self, domain: Domain, split: Split, limit: int | None) -> list[Frame]:
         frames: list[Frame] = [it for it in self._unseen(domain, split) if it.labels is not None]
@@ -64,7 +68,7 @@ class Custom(Dataset):
         return frames[:limit]
 
     def held_out_groups(self) -> set[str]:
-        return {it.group for part in product(DOMAINS, HELD_OUT) for it in self._parts[part]}
+        return {it.group for part in HELD_OUT_PARTS for it in self._parts[part]}
 
     def listed(self, domain: Domain, split: Split) -> list[CustomFrame]:
         """Labelled or not, and even if they leak: for looking at the data, never for scoring."""
@@ -83,12 +87,11 @@ class Custom(Dataset):
         return self._parts[domain, split]
 
     def _drop_leaks(self) -> int:
-        parts = list(product(DOMAINS, HELD_OUT))
-        leaking = {leak.training.image for part in parts for leak in self.leaks(*part)}
+        leaking = {leak.training.image for part in HELD_OUT_PARTS for leak in self.leaks(*part)}
         for domain in DOMAINS:
             frames = self._parts[domain, "train"]
             frames[:] = [frame for frame in frames if frame.image not in leaking]
-        self._leaks = {part: [] for part in parts}
+        self._leaks = {part: [] for part in HELD_OUT_PARTS}
         return len(leaking)
 
 

@@ -48,7 +48,8 @@ def read_set(reading: Reading, class_folders: bool) -> list[Item]:
             for item in _required(Tree(_existing(options.unlabelled)).images(), options.unlabelled):
                 item.split = None
                 items.setdefault(item.image, item)
-    _doubt_empty_splits(list(items.values()), reading)
+    if not reading.problems:  # else faulty rows may be why there are no objects
+        _doubt_empty_splits(list(items.values()), reading)
     return list(items.values())
 
 

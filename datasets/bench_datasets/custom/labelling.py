@@ -122,7 +122,7 @@ def _mask_classes(source: list[Labels], used: Mapping[Domain, Mapping[str, str]]
 
 
 def _survey_masks(labels: list[MaskLabels], problems: Problems) -> dict[Path, _SeenMask]:
-    contents = {}
+    contents: dict[Path, list[list[int]]] = {}
     for coloured in {each.legend.coloured for each in labels}:
         files = [each.file for each in labels if each.legend.coloured == coloured]
         kind = f"mask {coloured} {content_hash(Path(masks.__file__))[:8]}"

@@ -34,7 +34,7 @@ def copies(wanted: Sequence[bytes], among: Sequence[bytes]) -> list[tuple[int, i
     """Pairs of indices: one for each picture of `among` that is a copy of a wanted one."""
     originals = _greys(wanted)
     outlines = _detail(_halved(originals))
-    pairs = []
+    pairs: list[tuple[int, int]] = []
     for start in range(0, len(among), _BLOCK):
         block = _greys(among[start : start + _BLOCK])
         scores = _detail(_halved(block)) @ outlines.T

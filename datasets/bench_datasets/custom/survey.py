@@ -58,13 +58,16 @@ def survey(
 
     found = {}
     tasks = [files[start : start + _FILES_A_TASK] for start in range(0, len(files), _FILES_A_TASK)]
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
+    try:
         answers = pool.map(lambda task: [(path, attempt(path)) for path in task], tasks)
         for path, answer in (pair for pairs in answers for pair in pairs):
             if isinstance(answer, DataError):
                 problems.add("unreadable images", str(answer))
             else:
                 found[path] = answer
+    finally:
+        pool.shutdown(cancel_futures=True)  # so that Ctrl-C does not wait for the rest
     return found
 
 

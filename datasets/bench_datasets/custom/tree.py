@@ -23,6 +23,7 @@ _SPLIT_FOLDER = re.compile(
 )
 _SPLITS: dict[str, Split] = {"train": "train", "val": "val", "test": "test"}
 _UNLABELLED_FOLDERS = ("unlabelled", "unlabeled")
+_OUTPUT_OF_A_RUN = {"records", "store"}  # a run started in the data's folder leaves pictures there
 
 Key = tuple[str, ...]
 
@@ -45,6 +46,8 @@ class Tree:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError as error:
             unreadable(error)
+        if {entry.name for entry in entries} >= _OUTPUT_OF_A_RUN:
+            return
         for entry in entries:
             if not is_visible(entry.name):
                 continue

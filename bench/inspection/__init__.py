@@ -1,0 +1,1 @@
+"""What `bench check` shows of a dataset."""
