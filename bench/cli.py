@@ -81,6 +81,12 @@ def _add_training_options(parser: argparse.ArgumentParser) -> None:
         const="download=true",
         help="fetch mnist, usps or svhn into its --data folder, if it is not there yet",
     )
+    add("--executor", choices=["local", "ray"], default="local", help="where stages run")
+    add(
+        "--ray-address",
+        metavar="HOST:PORT",
+        help="the cluster's head, or auto; default: a private Ray on this machine",
+    )
     add("--dry-run", action="store_true", help="list what would run, and estimate hours and disk")
     add("--no-estimate", action="store_true", help="with --dry-run: only list, and time nothing")
 
@@ -143,6 +149,14 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="DIR",
         help="the folder of a run of the suite diversity (default: %(default)s)",
     )
+
+    clean = commands.add_parser("clean", help="free the space of stages that no result uses")
+    clean.set_defaults(command="bench.commands.clean:clean")
+    clean.add_argument("folder", type=_path, metavar="DIR", help="the output folder of a run")
+    clean.add_argument(
+        "--unfinished", action="store_true", help="also drop the work of unfinished commands"
+    )
+    clean.add_argument("--dry-run", action="store_true", help="only list them")
 
     listing = commands.add_parser("list", help="show methods, protocols, datasets and suites")
     listing.set_defaults(command="bench.commands.listing:list_everything")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rich.console import Console
 
+from bench.cluster.connection import connected
 from bench.commands import plain_console
 from bench.commands.dry_run import list_stages, print_estimate
 from bench.errors import UsageError
@@ -36,10 +37,18 @@ def train(options: Namespace) -> int:
 
 @contextmanager
 def _placed(options: Namespace) -> Iterator[Placement]:
+    if options.ray_address and options.executor != "ray":
+        raise UsageError("--ray-address needs --executor ray")
     if options.no_estimate and not options.dry_run:
         raise UsageError("--no-estimate goes with --dry-run")
     keep_libraries_offline()  # before a plug-in can import one
-    yield ThisMachine(options.workers)
+    if options.executor == "local":
+        yield ThisMachine(options.workers)
+        return
+    with connected(options.ray_address):
+        from bench.cluster.placement import RayCluster  # it imports Ray, which is optional
+
+        yield RayCluster(options.workers)
 
 
 def _run(options: Namespace, placement: Placement) -> int:
