@@ -1,5 +1,6 @@
 """Finds what in the store no result uses."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from reports.files import write_atomically
 from reports.record_folder import RecordError, RecordFolder
 
 CLAIMS = "claims"
+# Whatever else is in the folder, bench did not put there.
+OURS = re.compile(r"[\w-]+/[0-9a-f]{24}(\.unfinished|\.trash|\.lock)?|\.cluster/\w+")
 
 
 def claim(store: Store, stages: Iterable[Stage]) -> Path:
@@ -33,5 +36,6 @@ def unused(out: Path, unfinished_too: bool) -> list[Path]:
     return [
         entry
         for entry in sorted(root.glob("*/*"))
-        if entry.relative_to(root).as_posix().removesuffix(".unfinished") not in used
+        if OURS.fullmatch(name := entry.relative_to(root).as_posix())
+        and name.removesuffix(".unfinished") not in used
     ]

@@ -1,7 +1,6 @@
 """The `bench` command. It imports little, so that `--help` answers at once."""
 
 import argparse
-import errno
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -174,7 +173,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _carry_out(options: argparse.Namespace) -> int:
-    from bench.errors import UsageError, disk_full
+    from bench.errors import UsageError, disk_full, is_out_of_space
     from bench_datasets.dataset import DataError
     from reports.record_folder import RecordError
 
@@ -182,7 +181,7 @@ def _carry_out(options: argparse.Namespace) -> int:
         return pkgutil.resolve_name(options.command)(options)
     except (UsageError, DataError, RecordError, OSError) as error:
         message = str(error)
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-            message = disk_full(error.filename or "the output folder")
+        if is_out_of_space(error):
+            message = disk_full(getattr(error, "filename", None) or "the output folder")
         print(f"bench: {message}", file=sys.stderr)
         return 2

@@ -1,6 +1,7 @@
 """The error for a mistake in what the user typed or gave."""
 
 import difflib
+import errno
 from collections.abc import Collection
 
 
@@ -20,6 +21,12 @@ def unknown(kind: str, name: str, known: Collection[str]) -> str:
 def require_known(kind: str, name: str, known: Collection[str]) -> None:
     if name not in known:
         raise UsageError(f"{unknown(kind, name, known)} (there are: {', '.join(known)})")
+
+
+def is_out_of_space(error: BaseException | None) -> bool:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return True
+    return error is not None and is_out_of_space(error.__context__)
 
 
 def disk_full(place: object) -> str:

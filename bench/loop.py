@@ -64,13 +64,12 @@ def run_steps(
         done = step + 1
         if done % window == 0 or done == steps:
             for name, losses in recent.items():
-                mean = torch.stack(losses).float().mean().item()
-                if not math.isfinite(mean):
-                    raise DivergedError(f"diverged: the loss '{name}' was {mean} by step {done}")
-                curves.setdefault(name, []).append((done, mean))
+                curves.setdefault(name, []).append((done, _finite_mean(name, losses, done)))
             recent.clear()
         work.progress(done / steps)
         if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
+            for name, losses in recent.items():  # or every later attempt would begin diverged
+                _finite_mean(name, losses, done)
             parts = {name: part.state_dict() for name, part in state.items()}
             unfinished = work.folder / HALF_WRITTEN_CHECKPOINT
             torch.save(
@@ -82,3 +81,10 @@ def run_steps(
         name: points[:: -math.ceil(len(points) / CURVE_POINTS)][::-1]
         for name, points in curves.items()
     }
+
+
+def _finite_mean(name: str, losses: list[Tensor], step: int) -> float:
+    mean = torch.stack(losses).float().mean().item()
+    if not math.isfinite(mean):
+        raise DivergedError(f"diverged: the loss '{name}' was {mean} by step {step}")
+    return mean

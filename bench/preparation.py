@@ -12,5 +12,5 @@ from bench_datasets.samples import Size
 def prepare_set(
     work: Work, frames: Sequence[Frame], info: DatasetInfo, size: Size
 ) -> dict[str, Any]:
-    prepare(frames, info, size, work.folder, work.progress)
+    prepare(frames, info, size, work.folder, work.progress, work.resume)
     return {}

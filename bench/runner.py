@@ -3,7 +3,6 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from rich.console import Console
 
+from bench.background_mirror import BackgroundMirror
 from bench.basis import current_basis
 from bench.cleaning import claim
 from bench.mlflow_mirror import MirrorError, MlflowMirror
@@ -29,6 +29,7 @@ from reports.results_csv import write_results_csv
 
 # While a run goes on, rewriting its tables takes at most this share of the time.
 TABLES_SHARE = 0.01
+MIRROR_PATIENCE_SECONDS = 2.0  # after Ctrl-C
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Runner:
         self._keeps_records = bool(plan.cells) or not self._outdated
         self._display = ProgressDisplay(console, self._missing, self._workers)
         self._mirror = MlflowMirror(out)
-        self._mirror_thread = ThreadPoolExecutor(1)
+        self._background = BackgroundMirror(self._mirror)
         self._outcome = Outcome([], [])
         self._tables_are_stale = False
         self._tables_due = 0.0
@@ -63,14 +64,21 @@ class Runner:
         self._announce()
         claimed = claim(self._store, self._plan.stages)
         self._record_what_is_stored()
+        needed = {used for stage in self._missing for used in stage.inputs}
+        for stage in self._plan.stages:
+            if stage.transient and stage not in needed:  # left by a run that was killed
+                self._store.remove(stage)
         scheduler = Scheduler(self._missing, self._store, self)
         try:
             with self._display.bars if self._console.is_terminal else nullcontext():
                 self._placement.run(scheduler, self._plan, self._store.root, self._console.print)
+        except BaseException:
+            self._background.stop(MIRROR_PATIENCE_SECONDS)
+            raise
         finally:
             if self._tables_are_stale:
                 self._write_tables()
-            self._mirror_thread.shutdown(cancel_futures=True)
+        self._background.stop()
         if self._keeps_records and not self._outcome.failures:
             claimed.unlink()
         try:
@@ -139,8 +147,7 @@ class Runner:
                 self._add(record)
             self._tables_are_stale = True
             self._write_tables_if_due()
-            # A failure here is dropped, as the closing sync tries again and reports it.
-            self._mirror_thread.submit(self._mirror.sync, records)
+            self._background.send(records)
 
     def _add(self, record: AnyRecord) -> None:
         if self._keeps_records:

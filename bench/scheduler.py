@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from bench.agenda import Agenda
-from bench.errors import UsageError
+from bench.errors import UsageError, disk_full
 from bench.executor import Executor
 from bench.messages import Died, Done, Halt, Message, Order, Ready
 from bench.stage import Failure, Stage
@@ -66,6 +66,9 @@ class Scheduler:
         self, executor: Executor, slot: int, message: Message
     ) -> list[tuple[Stage, Failure | None]]:
         """Returns the stages that have ended."""
+        # torch.save does not say why a write failed, and a memory map just kills its process.
+        if isinstance(message, Failure | Died) and self._store.is_full():
+            message = Halt(disk_full(self._store.root))
         match message:
             case Ready(place):
                 self._places[slot] = place

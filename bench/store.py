@@ -14,6 +14,7 @@ from reports.records import Origin
 
 MANIFEST = "stage.json"
 FORMAT_VERSION = 2
+NEARLY_FULL_BYTES = 2**20
 
 
 class DamagedError(Exception):
@@ -103,6 +104,9 @@ class Store:
             except DamagedError as error:
                 self.damaged[stage] = str(error)
         return self._intact.get(stage)
+
+    def is_full(self) -> bool:
+        return self.root.exists() and shutil.disk_usage(self.root).free < NEARLY_FULL_BYTES
 
     def remove(self, stage: Stage) -> None:
         self._intact.pop(stage, None)

@@ -25,5 +25,6 @@ class Work:
     folder: Path  # becomes the stored output when the stage returns; survives an interruption
     runtime: Runtime = Runtime()
     progress: Callable[[float], None] = lambda share_done: None
+    resume: bool = False  # whatever is in the folder was left by this same stage
     # Which steps are taken, given all of them and where phases begin. A time estimate takes a few.
     choose_steps: Callable[[range, Sequence[int]], Iterable[int]] = lambda steps, starts: steps

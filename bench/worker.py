@@ -1,11 +1,9 @@
 """The inside of a worker process: it runs one stage after another and stores their outputs."""
 
-import errno
 import os
 import pkgutil
 import platform
 import re
-import shutil
 import time
 import traceback
 import warnings
@@ -21,7 +19,7 @@ import torch
 from filelock import FileLock
 
 from bench.code_watch import CodeChangedError, require_unedited
-from bench.errors import UnavailableError, UsageError, disk_full
+from bench.errors import UnavailableError, UsageError, disk_full, is_out_of_space
 from bench.loop import CHECKPOINT_FILE, HALF_WRITTEN_CHECKPOINT, DivergedError
 from bench.machine import origin
 from bench.messages import Done, Halt, Order, Ready, Setup
@@ -30,11 +28,11 @@ from bench.stage import Failure
 from bench.store import DamagedError, Manifest, publish, read_manifest
 from bench.work import Runtime, Work
 from bench_datasets.dataset import DataError
+from bench_datasets.growing_arrays import JOURNAL_FILE
 
 REPORT_SECONDS = 0.5
-SECONDS_FILE = "seconds"
-SCRATCH = (CHECKPOINT_FILE, HALF_WRITTEN_CHECKPOINT, SECONDS_FILE)
-NEARLY_FULL_BYTES = 2**20
+SECONDS_FILE, HALF_WRITTEN_SECONDS = "seconds", "seconds.tmp"
+SCRATCH = CHECKPOINT_FILE, HALF_WRITTEN_CHECKPOINT, JOURNAL_FILE, SECONDS_FILE, HALF_WRITTEN_SECONDS
 # Only CUDA's allocator has an error class for it: not the driver, cuBLAS, MPS or the CPU's.
 OUT_OF_MEMORY = re.compile("out of memory|_ALLOC_FAILED|can't allocate memory|not enough memory")
 
@@ -82,20 +80,10 @@ def _carry_out(
             with suppress(OSError):
                 lock.unlink()
     except Exception as error:
-        store = order.folder.parents[1]
-        if _is_out_of_space(error, store):
-            return Halt(disk_full(store))
+        if is_out_of_space(error):
+            return Halt(disk_full(order.folder.parents[1]))
         return Failure(_reason(error), traceback.format_exc(), isinstance(error, DataError))
     return Done()
-
-
-def _is_out_of_space(error: BaseException | None, store: Path) -> bool:
-    while error:
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-            return True
-        error = error.__context__
-    # torch.save and NumPy do not say why a write failed.
-    return store.exists() and shutil.disk_usage(store).free < NEARLY_FULL_BYTES
 
 
 def _reason(error: Exception) -> str:
@@ -121,7 +109,9 @@ class _Stopwatch:
     def progress(self, share_done: float) -> None:
         if time.monotonic() - self._reported >= REPORT_SECONDS:
             self._reported = time.monotonic()
-            self._file.write_text(str(self.seconds))
+            unfinished = self._file.with_name(HALF_WRITTEN_SECONDS)
+            unfinished.write_text(str(self.seconds))
+            unfinished.replace(self._file)
             self._report(float(share_done))
 
     @property
@@ -154,7 +144,7 @@ def run_stage(order: Order, runtime: Runtime, report: Callable[[float], None]) -
         check_code_once()
         stopwatch.progress(share_done)
 
-    result = function(Work(unfinished, runtime, progress), **order.arguments)
+    result = function(Work(unfinished, runtime, progress, resume=True), **order.arguments)
     check_code_once()
     manifest = Manifest(result=result, seconds=stopwatch.seconds, origin=origin(runtime))
     publish(unfinished, order.folder, manifest, SCRATCH)

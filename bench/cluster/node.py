@@ -77,7 +77,7 @@ class Admission:
     def _check(self) -> EditTimes:
         if not os.access(self.shared, os.W_OK):
             raise UsageError(
-                f"it cannot write to {self.shared.parents[1]}. --out must be on storage that "
+                f"it cannot write to {self.shared.parents[2]}. --out must be on storage that "
                 "every node mounts at the same path"
             )
         choose_runtime(self.runtime.device, self.runtime.precision, self.runtime.threads)
@@ -115,8 +115,8 @@ def ingredients_of(plan: Plan) -> Ingredients:
 
 @contextmanager
 def admission_for(plan: Plan, store: Path) -> Iterator[Admission]:
-    store.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix="cluster-", dir=store, ignore_cleanup_errors=True) as name:
+    (store / ".cluster").mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=store / ".cluster", ignore_cleanup_errors=True) as name:
         shared = Path(name)
         shutil.copymode(store, shared)  # nodes may run as another user of the same group
         plugins = [

@@ -16,6 +16,7 @@ from bench.translator.batches import to_floats, to_pixels
 from bench.translator.build import WEIGHTS_FILE, build_method
 from bench.translator.job import TranslatorJob
 from bench.work import Work
+from bench_datasets.growing_arrays import growing_arrays
 from bench_datasets.image_set import ImageSet
 from bench_datasets.samples import VOID, Batch
 
@@ -96,13 +97,12 @@ def translate_set(
     if translate.declaration.style_size:
         outputs["sampled.npy"] = sampled
     chunk = max(1, PIXELS_AT_ONCE // (width * height))
-    header = {"descr": "|u1", "fortran_order": False, "shape": (count, height, width, 3)}
-    for done, (name, styles) in enumerate(outputs.items()):
-        with (work.folder / name).open("wb") as file:
-            np.lib.format.write_array_header_1_0(file, header)
-            for first in range(0, count, chunk):
-                file.write(translate(first, styles[first : first + chunk]).tobytes())
-                work.progress((done + min(1, (first + chunk) / count)) / len(outputs))
+    shapes = dict.fromkeys(outputs, (count, height, width, 3))
+    with growing_arrays(work.folder, shapes, work.resume) as written:
+        for first in range(written.rows, count, chunk):
+            made = [translate(first, styles[first : first + chunk]) for styles in outputs.values()]
+            work.progress(min(1, (first + chunk) / count))  # first: it refuses edited code
+            written.append(made)
     return {"images": count, "files": list(outputs)}
 
 

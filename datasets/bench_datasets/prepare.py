@@ -4,11 +4,12 @@ import hashlib
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from bench_datasets.dataset import DataError, DatasetInfo, Frame
+from bench_datasets.growing_arrays import growing_arrays
 from bench_datasets.label_maps import label_map
 from bench_datasets.samples import Objects, Size
 
@@ -36,34 +37,32 @@ def prepare(
     size: Size,
     folder: Path,
     progress: Callable[[float], None] = lambda share: None,
+    resume: bool = False,
 ) -> None:
-    """Writes the frames to `folder` at `size`, holding one image in memory at a time."""
+    """Writes the frames to `folder` at `size`, holding one image in memory at a time.
+
+    With `resume`, what the folder holds is the start of these same frames.
+    """
     if not frames:
         raise DataError(f"{info.name}: there are no images to prepare")
     folder.mkdir(parents=True, exist_ok=True)
     shape = (len(frames), size.height, size.width)
-    objects = []
-    with (
-        (folder / "images.npy").open("wb") as images,
-        (folder / "label_maps.npy").open("wb") as label_maps,
-    ):
-        _start_byte_array(images, (*shape, 3))
-        _start_byte_array(label_maps, shape)
-        for done, frame in enumerate(frames, start=1):
+    shapes = {"images.npy": (*shape, 3), "label_maps.npy": shape}
+    with growing_arrays(folder, shapes, resume) as written:
+        objects = [_objects_from(*note) for note in written.notes]
+        for frame in frames[written.rows :]:
             sample = frame.load(size)
-            labels = label_map(sample)
-            for file, array, wanted in (
-                (images, sample.image, (*shape[1:], 3)),
-                (label_maps, labels, shape[1:]),
-            ):
-                if array.shape != wanted or array.dtype != np.uint8:
+            arrays = sample.image, label_map(sample)
+            for array, whole in zip(arrays, shapes.values(), strict=True):
+                if array.shape != whole[1:] or array.dtype != np.uint8:
                     raise ValueError(
                         f"{info.name}: {frame.name} was loaded as {array.dtype} {array.shape}, "
-                        f"not as uint8 {wanted}"
+                        f"not as uint8 {whole[1:]}"
                     )
-                file.write(array.tobytes())
-            objects.append(sample.objects or _NO_OBJECTS)
-            progress(done / len(frames))
+            progress((written.rows + 1) / len(frames))
+            objects.append(found := sample.objects or _NO_OBJECTS)
+            note = [found.boxes.tolist(), found.classes.tolist(), found.ignored.tolist()]
+            written.append([array[None] for array in arrays], note)
     _save_objects(objects, folder / "objects.npz")
     index = {"names": [f.name for f in frames], "groups": [f.group for f in frames]}
     (folder / "index.json").write_text(json.dumps(index), encoding="utf-8")
@@ -73,10 +72,9 @@ def _digest(rows: object) -> str:
     return hashlib.sha256(json.dumps(rows).encode()).hexdigest()
 
 
-def _start_byte_array(file: BinaryIO, shape: tuple[int, ...]) -> None:
-    # Appending to a plain file, unlike filling a memory map, reports a full disk as an error.
-    header = {"descr": "|u1", "fortran_order": False, "shape": shape}
-    np.lib.format.write_array_header_1_0(file, header)
+def _objects_from(boxes: list[list[float]], classes: list[int], ignored: list[bool]) -> Objects:
+    corners = np.array(boxes, np.float32).reshape(-1, 4)
+    return Objects(corners, np.array(classes, np.int64), np.array(ignored, np.bool_))
 
 
 def _save_objects(objects: list[Objects], path: Path) -> None:
