@@ -65,6 +65,7 @@ class Row(BaseModel):
     reads_source_labels: bool = False  # in the translator: every task model reads them
     target_labels: int = 0  # how many labelled target images it read, in this column
     batches: str = ""  # what the task model's batches hold, where it is more than one kind of image
+    learnt_on: str = ""  # the translator's images, where they are not the task model's
     adapted: bool = False  # a mask method on class maps, which says nothing about its paper
     pretraining: str = ""  # outside weights or data, if any
     aids: list[str] = []  # training aids in force, each as a phrase
@@ -119,6 +120,7 @@ class Record(BaseModel):
     status: Status
     reason: str = ""
     key: str  # of the stage that made it: equal keys mean equal work
+    stages: list[str] = []  # all that it rests on, as folders of the store: "score/KEY"
     basis: dict[str, str] = {}  # named fingerprints of its code, data and settings
     settings: dict[str, JsonValue] = {}
     curves: dict[str, list[tuple[int, float]]] = {}  # loss name -> (step, value)
