@@ -45,7 +45,7 @@ def _add_plugin(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_training_options(parser: argparse.ArgumentParser) -> None:
+def _add_data_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "--profile",
@@ -53,7 +53,6 @@ def _add_training_options(parser: argparse.ArgumentParser) -> None:
         metavar="NAME|FILE",
         help="smoke, quick (the default), standard, gpu, paper, or a YAML file",
     )
-    add("--seeds", type=_seeds, default=[], metavar="0,1,2", help="default: the profile's")
     add(
         "--data",
         type=_named_path,
@@ -62,9 +61,6 @@ def _add_training_options(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=PATH",
         help="the folder of a dataset, which then joins the run",
     )
-    add("--out", type=_path, metavar="DIR", help="default: runs/SUITE-PROFILE")
-    add("--workers", type=_count, metavar="N", help="default: as cores and memory allow")
-    add("--device", choices=["auto", "cpu", "cuda", "mps"], default="auto")
     _add_plugin(parser)
     add(
         "--set",
@@ -73,6 +69,15 @@ def _add_training_options(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="change one setting, such as translator.steps=2000",
     )
+
+
+def _add_training_options(parser: argparse.ArgumentParser) -> None:
+    _add_data_options(parser)
+    add = parser.add_argument
+    add("--seeds", type=_seeds, default=[], metavar="0,1,2", help="default: the profile's")
+    add("--out", type=_path, metavar="DIR", help="default: runs/SUITE-PROFILE")
+    add("--workers", type=_count, metavar="N", help="default: as cores and memory allow")
+    add("--device", choices=["auto", "cpu", "cuda", "mps"], default="auto")
     add(
         "--download",
         dest="set",
@@ -120,6 +125,15 @@ def build_parser() -> argparse.ArgumentParser:
         "--suite", default="day2night", metavar="NAME|FILE", help="whose settings to use"
     )
     _add_training_options(train)
+
+    check = commands.add_parser("check", help="look at the data before any training")
+    check.set_defaults(command="bench.commands.check:check", seeds=[], device="cpu")
+    check.add_argument("--suite", default="day2night", metavar="NAME|FILE")
+    check.add_argument("--datasets", type=_names, action="extend", default=[], metavar="a,b")
+    _add_data_options(check)
+    check.add_argument(
+        "--out", type=_path, metavar="DIR", help="for the contact sheet; default: runs/check"
+    )
 
     report = commands.add_parser(
         "report", help="rebuild the page and results.csv, or merge output folders"

@@ -28,7 +28,7 @@ _MUCH_STRETCHED = 1.25
 
 def check(options: Namespace) -> int:
     keep_libraries_offline()
-    experiment = resolve(choices_of(options, [], options.datasets, options.protocols))
+    experiment = resolve(choices_of(options, [], options.datasets, []))
     console, status = plain_console(), 0
     for name in experiment.datasets:
         dataset = open_dataset(name, experiment.folders, experiment.dataset_options.get(name))

@@ -54,7 +54,7 @@ def _placed(options: Namespace) -> Iterator[Placement]:
 def _run(options: Namespace, placement: Placement) -> int:
     began, console = time.monotonic(), plain_console()
     experiment = placement.resolve(
-        _choices(options, options.methods, options.datasets, options.protocols)
+        choices_of(options, options.methods, options.datasets, options.protocols)
     )
     for name in experiment.absent_datasets:
         console.print(f"Not in this run: {name}. Add it with {how_to_give(name)}.")
@@ -72,7 +72,7 @@ def _run(options: Namespace, placement: Placement) -> int:
 
 def _train(options: Namespace, placement: Placement) -> int:
     console = plain_console()
-    experiment = placement.resolve(_choices(options, [options.method], [options.dataset], []))
+    experiment = placement.resolve(choices_of(options, [options.method], [options.dataset], []))
     contenders = [c for c in experiment.contenders if c.method.name == options.method]
     if not all(contender.declaration.learns for contender in contenders):
         raise UsageError(f"'{options.method}' has nothing to train: use it with `bench run`")
@@ -90,7 +90,7 @@ def _train(options: Namespace, placement: Placement) -> int:
     return _exit_status(outcome, out, console)
 
 
-def _choices(
+def choices_of(
     options: Namespace, methods: list[str], datasets: list[str], protocols: list[str]
 ) -> Choices:
     return Choices(
