@@ -1,13 +1,16 @@
 """Makes a job's method, with seeded weights, on the run's device."""
 
+from collections.abc import Sequence
 from dataclasses import fields
 
 import torch
+from torch import Tensor
 
 from bench.seeding import seed_generators
 from bench.translator.batches import TargetImages
 from bench.translator.job import TranslatorJob
 from bench_datasets.image_set import ImageSet
+from bench_datasets.samples import Size
 from methods import Context, Method
 from methods.interface import LayerAids
 from methods.registry import registered
@@ -20,14 +23,18 @@ def layout_of(method: Method) -> torch.memory_format:
 
 
 def build_method(job: TranslatorJob, source: ImageSet, target: ImageSet, device: str) -> Method:
+    return build_for_size(job, source.size, TargetImages(target, device), device)
+
+
+def build_for_size(job: TranslatorJob, size: Size, target: Sequence[Tensor], device: str) -> Method:
     cls = registered()[job.method]
     settings = cls.Settings.model_validate(job.method_settings)
     reads_target = cls.declare(settings).reads_target_images
     aids = {aid.name: getattr(job.settings.aids, aid.name) for aid in fields(LayerAids)}
     context = Context(
         info=job.info,
-        size=job.settings.training_size(source.size, cls.size_multiple),
-        target_images=TargetImages(target if reads_target else None, device),
+        size=job.settings.training_size(size, cls.size_multiple),
+        target_images=target if reads_target else TargetImages(None, device),
         aids=LayerAids(**aids),
     )
     seed_generators(job.seed, "translator weights")

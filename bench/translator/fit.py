@@ -12,6 +12,7 @@ from bench.seeding import derive_seed, labelled_indices
 from bench.translator.aids import WeightAverage, aided_phases, generator_networks
 from bench.translator.batches import Sampler
 from bench.translator.build import WEIGHTS_FILE, build_method, layout_of
+from bench.translator.card import Card
 from bench.translator.job import TranslatorJob
 from bench.translator.settings import resolve_schedule
 from bench.translator.trainer import PhaseTrainer
@@ -75,4 +76,5 @@ def fit_translator(work: Work, job: TranslatorJob, source: Path, target: Path) -
     if average is not None:
         average.replace_weights()
     torch.save(method.cpu().state_dict(), work.folder / WEIGHTS_FILE)
+    Card(job=job, size=source_set.size).save(work.folder)
     return {"curves": curves, "steps": schedule[0]}

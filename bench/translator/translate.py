@@ -6,24 +6,15 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from PIL import Image
 from torch import Tensor
-from torch.nn import functional
 
-from bench.loop import DivergedError
-from bench.seeding import derive_seed, seed_generators
-from bench.translator.batches import to_floats, to_pixels
-from bench.translator.build import WEIGHTS_FILE, build_method
+from bench.seeding import seed_generators
+from bench.translator.build import build_method
+from bench.translator.inference import Inference
 from bench.translator.job import TranslatorJob
+from bench.translator.outputs import SAMPLE_IMAGES, SAMPLE_STYLES, write_samples, write_sets
 from bench.work import Work
-from bench_datasets.growing_arrays import growing_arrays
 from bench_datasets.image_set import ImageSet
-from bench_datasets.samples import VOID, Batch
-
-PIXELS_AT_ONCE = 250_000
-LARGEST_VALUE = 1.5  # a little overshoot is clipped; more means that the scale is wrong
-SAMPLE_IMAGES = 6
-SAMPLE_STYLES = 3
 
 
 class Translator:
@@ -32,55 +23,21 @@ class Translator:
     def __init__(
         self, work: Work, job: TranslatorJob, source: Path, target: Path, weights: Path | None
     ) -> None:
-        self.job, self.runtime = job, work.runtime
+        self.job = job
         self.source, self.target = ImageSet(source), ImageSet(target)
-        self.method = build_method(job, self.source, self.target, work.runtime.device).eval()
-        self.declaration = self.method.declare(self.method.settings)
-        if self.declaration.learns:
-            if weights is None:
-                raise ValueError(f"{job.method} must be trained before it translates")
-            file = weights / WEIGHTS_FILE if weights.is_dir() else weights
-            self.method.load_state_dict(torch.load(file, map_location="cpu", weights_only=True))
+        method = build_method(job, self.source, self.target, work.runtime.device)
+        self._infer = Inference(method, weights, work.runtime)
+        self.declaration = self._infer.declaration
 
     def styles(self, count: int, purpose: str) -> Tensor:
-        random = torch.Generator().manual_seed(derive_seed(self.job.seed, "styles", purpose))
-        return torch.randn(count, self.declaration.style_size, generator=random)
-
-    def _padded_batch(self, frames: slice) -> Batch:
-        device, multiple = self.runtime.device, self.method.size_multiple
-        width, height = self.source.size
-        padding = (0, -width % multiple, 0, -height % multiple)
-        images = to_floats(self.source.images[frames], device)
-        images = functional.pad(images, padding, "replicate") if any(padding) else images
-        labels = None
-        if self.declaration.translates_with_labels:
-            labels = torch.tensor(self.source.label_maps[frames], device=device).long()
-            labels = functional.pad(labels, padding, value=VOID)
-        # The usual layout, so that a plug-in may call `view`; convolutions change it as they need.
-        return Batch(images.contiguous(), labels, tuple(self.source.names[frames]))
-
-    def _check(self, output: object, batch: Batch) -> Tensor:
-        said = f"{self.job.method}: translate returned"
-        if not isinstance(output, Tensor):
-            raise TypeError(f"{said} {type(output).__name__}, not a tensor")
-        if output.shape != batch.images.shape:
-            shapes = f"{tuple(output.shape)} for images of shape {tuple(batch.images.shape)}"
-            raise ValueError(f"{said} the shape {shapes}")
-        if not output.isfinite().all():
-            raise DivergedError(f"{said} values that are not finite (NaN or infinity)")
-        low, high = output.min().item(), output.max().item()
-        if max(-low, high) > LARGEST_VALUE:
-            raise ValueError(f"{said} values from {low:.3g} to {high:.3g}; the range is [-1, 1]")
-        return output
+        return self._infer.styles(count, self.job.seed, "styles", purpose)
 
     def __call__(self, first: int, styles: Tensor) -> NDArray[np.uint8]:
         """Translate one image for each style, beginning with the frame `first`."""
-        batch = self._padded_batch(slice(first, first + len(styles)))
+        source, frames = self.source, slice(first, first + len(styles))
+        labels = source.label_maps[frames] if self.declaration.translates_with_labels else None
         seed_generators(self.job.seed, "translate", first)
-        with torch.no_grad(), self.runtime.autocast():
-            output = self.method.translate(batch, styles.to(self.runtime.device))
-        width, height = self.source.size
-        return to_pixels(self._check(output, batch)[..., :height, :width])
+        return self._infer(source.images[frames], styles, source.names[frames], labels)
 
 
 def translate_set(
@@ -91,19 +48,16 @@ def translate_set(
     `translator` is the weights file, or the folder that holds it.
     """
     translate = Translator(work, job, source, target, translator)
-    count, (width, height) = len(translate.source), translate.source.size
-    sampled = translate.styles(count, "set")
-    outputs = {"plain.npy": torch.zeros_like(sampled)}
+    sampled = translate.styles(len(translate.source), "set")
+    styles = {"plain": torch.zeros_like(sampled)}
     if translate.declaration.style_size:
-        outputs["sampled.npy"] = sampled
-    chunk = max(1, PIXELS_AT_ONCE // (width * height))
-    shapes = dict.fromkeys(outputs, (count, height, width, 3))
-    with growing_arrays(work.folder, shapes, work.resume) as written:
-        for first in range(written.rows, count, chunk):
-            made = [translate(first, styles[first : first + chunk]) for styles in outputs.values()]
-            work.progress(min(1, (first + chunk) / count))  # first: it refuses edited code
-            written.append(made)
-    return {"images": count, "files": list(outputs)}
+        styles["sampled"] = sampled
+    return write_sets(
+        work,
+        translate.source,
+        list(styles),
+        lambda kind, frames: translate(frames.start, styles[kind][frames]),
+    )
 
 
 def translate_samples(
@@ -112,21 +66,7 @@ def translate_samples(
     """Write PNGs of the first source images, their translations and real target images."""
     translate = Translator(work, job, source, target, translator)
     count = min(SAMPLE_IMAGES, len(translate.source))
-
-    def save(stem: str, images: NDArray[np.uint8]) -> list[str]:
-        names = [f"{stem}-{index}.png" for index in range(len(images))]
-        for name, pixels in zip(names, images, strict=True):
-            Image.fromarray(pixels).save(work.folder / name)
-        return names
-
-    styles = translate.styles(SAMPLE_STYLES, "samples")
-    columns = {"plain": torch.zeros_like(styles[0])}
-    if translate.declaration.style_size:
-        columns |= {f"style{number}": style for number, style in enumerate(styles, 1)}
-    files = [save(stem, translate(0, style.repeat(count, 1))) for stem, style in columns.items()]
-    references = translate.target.images[np.arange(count) % len(translate.target)]
-    return {
-        "inputs": save("input", translate.source.images[:count]),
-        "references": save("reference", references),
-        "samples": [list(row) for row in zip(*files, strict=True)],
-    }
+    sampled = translate.styles(SAMPLE_STYLES, "samples")
+    styles = [torch.zeros_like(sampled[0]), *(sampled if translate.declaration.style_size else ())]
+    columns = [translate(0, style.repeat(count, 1)) for style in styles]
+    return write_samples(work, translate.source, translate.target, columns)
