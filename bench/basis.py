@@ -9,6 +9,7 @@ from bench.data_plan import DataPlan
 from bench.experiment import Experiment, all_protocols
 from bench.fingerprints import class_digest, code_digest, digest, settings_digest
 from bench.machine import library_version
+from bench.outside.plan import outside_basis
 from bench.planner import Plan
 from bench.protocols import DIVERSITY
 from bench.row_plan import RowPlan
@@ -57,6 +58,8 @@ def row_basis(experiment: Experiment, row: RowPlan) -> Basis:
     # The sets that the dataset's fingerprint leaves out, named alike for all rows that use them.
     name = f"{_scope(experiment)}: data {row.data.name}, cut by {shared.minor_cut:g}%"
     basis[name] = row.train.target.stage.key
+    if content := outside_basis(row):
+        basis[f"{_scope(experiment)}: {row.contender.method.name} of {row.data.name}"] = content
     if learns:
         keys = row.learnt_on.source.stage.key, row.learnt_on.target.stage.key
         basis[f"{name}, translators on {'+'.join(shared.translator_data)}"] = digest(keys)

@@ -7,6 +7,7 @@ from bench.diversity.protocol import Diversity, DiversitySettings
 from bench.experiment import Experiment
 from bench.fingerprints import settings_digest
 from bench.machine import library_version
+from bench.outside.plan import why_not_outside
 from bench.protocols import DIVERSITY, load_protocol
 from bench.protocols.job import TaskJob
 from bench.protocols.protocol import TaskSettings
@@ -28,6 +29,8 @@ class CellPlan:
 
 def why_not(row: RowPlan, name: str, experiment: Experiment) -> str | None:
     """The reason why there can be no such cell, if there is one."""
+    if reason := why_not_outside(row, needs_translator=name == DIVERSITY):
+        return reason
     info, learnt, contender = row.data.info, row.learnt_on.info, row.contender
     if name == DIVERSITY:
         settings = experiment.protocol_settings[name]

@@ -1,9 +1,11 @@
 """The `bench` command. It imports little, so that `--help` answers at once."""
 
 import argparse
+import json
 import pkgutil
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 INTERRUPTED = 130
@@ -95,6 +97,75 @@ def _add_training_options(parser: argparse.ArgumentParser) -> None:
     add("--no-estimate", action="store_true", help="with --dry-run: only list, and time nothing")
 
 
+def _add_outside_options(parser: argparse.ArgumentParser) -> None:
+    def setting(key: str, text: str) -> str:
+        name, _, value = text.partition("=")
+        if not name or "." in name or not value:
+            raise argparse.ArgumentTypeError(
+                f"'{text}' is not a name without dots, '=' and a value"
+            )
+        return f"translations.{name}.{key}={json.dumps(value, ensure_ascii=False)}"
+
+    add = partial(parser.add_argument, dest="set", action="append")
+    add(
+        "--translations",
+        type=partial(setting, "folder"),
+        metavar="NAME=DIR",
+        help="translations of `bench export --inputs` made elsewhere, as one more row",
+    )
+    add(
+        "--pretraining",
+        type=partial(setting, "pretraining"),
+        metavar="NAME=TEXT",
+        help="the outside weights and data behind them, or none",
+    )
+
+
+def _add_row_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("which row of the run, as in results.csv").add_argument
+    add("--method")
+    add("--variant", help="default: the row without one")
+    add("--dataset")
+    add("--seed", type=int, help="default: the lowest")
+    _add_plugin(parser)
+
+
+def _add_translate_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("translator", type=_path, help="the output folder of a run, or a translator's own folder")
+    add("images", type=_path, help="a folder of images, at any depth")
+    add("--out", type=_path, required=True, metavar="DIR", help="nothing in it is overwritten")
+    add("--styles", type=_count, metavar="N", help="N styles an image, in style1/ to styleN/")
+    add("--style-seed", type=int, metavar="N", help="draw other styles")
+    add("--size", metavar="WxH|original", help="translate at this size; default: as trained")
+    add("--resize-back", action="store_true", help="save each result at its input's size")
+    add("--format", choices=["png", "jpg"], help="default: png, which is lossless")
+    add("--labels", type=_path, metavar="DIR", help="masks, if the method translates with labels")
+    add("--device", choices=["auto", "cpu", "cuda", "mps"])
+    add("--precision", choices=["auto", "float32", "bfloat16"])
+    _add_row_options(parser)
+
+
+def _add_export_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("run", type=_path, nargs="?", help="the output folder of a run")
+    add("--out", type=_path, required=True, metavar="PATH", help="a new folder, or FILE.pt")
+    what = parser.add_mutually_exclusive_group().add_argument
+    what("--detector", action="store_true", help="the row's YOLO, not its training set")
+    what("--inputs", action="store_true", help="the training images, to translate elsewhere")
+    add("--format", choices=["yolo", "coco", "masks", "folders", "images"], help="of the labels")
+    add("--protocol", help="whose labels to write; default: yolo")
+    add("--device", choices=["cpu", "cuda", "mps"], help="to translate on; default: the run's")
+    _add_row_options(parser)
+    add = parser.add_argument_group("--inputs before any run, as for `bench run`").add_argument
+    add("--suite", metavar="NAME|FILE")
+    add("--profile", metavar="NAME|FILE")
+    add("--data", type=_named_path, action="append", default=[], metavar="NAME=PATH")
+    add("--source", type=_path, metavar="PATH")
+    add("--target", type=_path, metavar="PATH")
+    add("--set", action="append", default=[], metavar="KEY=VALUE")
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="bench",
@@ -116,6 +187,7 @@ def build_parser() -> argparse.ArgumentParser:
             help="default: the suite's",
         )
     _add_training_options(run)
+    _add_outside_options(run)
 
     train = commands.add_parser("train", help="train one translator")
     train.set_defaults(command="bench.commands.run:train")
@@ -134,6 +206,14 @@ def build_parser() -> argparse.ArgumentParser:
     check.add_argument(
         "--out", type=_path, metavar="DIR", help="for the contact sheet; default: runs/check"
     )
+
+    translate = commands.add_parser("translate", help="apply a translator to a folder of images")
+    translate.set_defaults(command="bench.commands.export:translate")
+    _add_translate_options(translate)
+
+    export = commands.add_parser("export", help="write a row's training set or detector")
+    export.set_defaults(command="bench.commands.export:export")
+    _add_export_options(export)
 
     report = commands.add_parser(
         "report", help="rebuild the page and results.csv, or merge output folders"

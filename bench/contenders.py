@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from bench.errors import UsageError, require_known
+from bench.outside.rows import outside_methods
 from bench.settings import TASK_DATASET, RowSettings, Settings
 from bench.settings_files import merge, validate
 from bench.suite import AxisColumn, MethodEntry, Suite
@@ -44,9 +45,11 @@ class Contender:
 
 def list_contenders(suite: Suite, settings: Settings, extra: list[str]) -> list[Contender]:
     """`extra` names methods that join the suite's, where it does not list them."""
+    methods = registered() | outside_methods(settings.translations)
+    extra = [*extra, *settings.translations]
     listed = [entry.method for entry in suite.methods]
     for name in (*listed, *extra, *(suite.axis.only or ()), *suite.axis.without):
-        require_known("method", name, registered())
+        require_known("method", name, methods)
     added = [n for n in dict.fromkeys([SOURCE_ONLY, *extra, REAL_TARGET]) if n not in listed]
     entries = _anchored([*suite.methods, *(MethodEntry(method=name) for name in added)])
     entries.sort(key=lambda entry: {"floor": -1, None: 0, "ceiling": 1}[entry.anchor])
@@ -56,7 +59,7 @@ def list_contenders(suite: Suite, settings: Settings, extra: list[str]) -> list[
         for position, entry in enumerate(entries)
         for column in suite.columns_of(entry) or [None]
     ]
-    return [_contender(suite, common, *place) for place in places]
+    return [_contender(suite, common, methods, *place) for place in places]
 
 
 def _anchored(entries: list[MethodEntry]) -> list[MethodEntry]:
@@ -72,11 +75,12 @@ def _anchored(entries: list[MethodEntry]) -> list[MethodEntry]:
 def _contender(
     suite: Suite,
     common: dict[str, Any],
+    methods: dict[str, type[Method]],
     position: int,
     entry: MethodEntry,
     column: AxisColumn | None,
 ) -> Contender:
-    method = registered()[entry.method]
+    method = methods[entry.method]
     layers = [column.set if column else {}, entry.set]
     where = f"the row '{entry.method}'" + (f" in the column '{column.name}'" if column else "")
     if fixed := set(merge(*layers)) & set(Settings.model_fields) - set(RowSettings.model_fields):

@@ -75,6 +75,8 @@ def resolve(choices: Choices) -> Experiment:
         require_known("protocol", name, all_protocols())
     for name in (*settings.datasets, *(settings.dataset_sizes or ())):
         require_known("dataset", name, READERS)
+    for name in filter(None, (each.dataset for each in settings.translations.values())):
+        require_known("dataset", name, READERS)
     folders = _folders(choices.data)
     contenders = list_contenders(suite, settings, [*plugged_in, *choices.methods])
     learnt_on = list(dict.fromkeys(name for each in contenders for name in each.other_datasets))

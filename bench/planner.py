@@ -6,6 +6,7 @@ from bench.cell_plan import CellPlan, plan_cell, why_not
 from bench.contenders import Contender
 from bench.data_plan import DataPlan, plan_data
 from bench.experiment import Experiment
+from bench.outside.plan import with_outside_folder
 from bench.row_plan import RowPlan, plan_row
 from bench.stage import Stage, reachable
 from bench.stage_maker import StageMaker
@@ -41,7 +42,7 @@ def make_plan(experiment: Experiment) -> Plan:
             if _beyond_the_data(contender, data, experiment):
                 continue
             maker = StageMaker(experiment.runtime, data.name, seed, (number, turn), by_key)
-            row = plan_row(maker, data, contender)
+            row = with_outside_folder(maker, plan_row(maker, data, contender), experiment.datasets)
             reasons = {name: why_not(row, name, experiment) for name in experiment.protocols}
             if not reasons or not all(reasons.values()):
                 plan.rows.append(row)

@@ -11,6 +11,7 @@ from bench.fingerprints import digest
 from bench.machine import origin
 from bench.protocols import DIVERSITY
 from bench.row_plan import RowPlan
+from bench.row_recipe import cell_recipe, row_recipe
 from bench.stage import Failure, Stage, reachable
 from bench.store import Manifest, Store
 from reports.records import CellRecord, Row, TranslatorRecord
@@ -24,6 +25,7 @@ class Recorder:
     def translator(self, row: RowPlan, samples: Stage, failure: Failure | None) -> TranslatorRecord:
         fields = self._common(row, samples) | {
             "key": samples.key,
+            "recipe": row_recipe(row),
             "basis": row_basis(self._experiment, row),
         }
         if trained := self._manifest(row.translator):
@@ -47,6 +49,7 @@ class Recorder:
         fields["settings"]["protocol"] = settings.model_dump(mode="json")
         fields["key"] = cell.score.key if cell.score else digest(fields["basis"])
         fields["task"] = task_of(experiment, cell.protocol, row.data.info)
+        fields["recipe"] = cell_recipe(cell)
         if cell.not_applicable:
             return CellRecord(**fields, status="n/a", reason=cell.not_applicable)
         if translator := self._manifest(cell.row.translator):

@@ -11,6 +11,7 @@ from pydantic import (
     PositiveInt,
 )
 
+from bench.outside.settings import OutsideFolder
 from bench.protocols.batches import Batches
 from bench.translator.settings import SMALLEST_SIDE, TranslatorSettings
 from bench_datasets.samples import Size
@@ -75,6 +76,7 @@ class Settings(RowSettings):
     threads: PositiveInt = 1
     datasets: dict[str, dict[str, Any]] = {}
     protocols: dict[str, dict[str, Any]] = {}
+    translations: dict[str, OutsideFolder] = {}  # made elsewhere; each is a row
 
     def size_for(self, dataset: str) -> Size:
         return (self.dataset_sizes or {}).get(dataset, self.image_size)

@@ -123,6 +123,7 @@ class Record(BaseModel):
     stages: list[str] = []  # all that it rests on, as folders of the store: "score/KEY"
     basis: dict[str, str] = {}  # named fingerprints of its code, data and settings
     settings: dict[str, JsonValue] = {}
+    recipe: dict[str, JsonValue] = {}  # how `bench export` makes its training set again
     curves: dict[str, list[tuple[int, float]]] = {}  # loss name -> (step, value)
     seconds: float = 0.0  # of its own training
     origin: Origin

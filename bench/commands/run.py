@@ -85,8 +85,8 @@ def _train(options: Namespace, placement: Placement) -> int:
     for row in plan.rows:
         if row.translator and row.samples and store.manifest(row.samples):
             console.print(f"{row.contender.name}, seed {row.seed}")
-            console.print(f"  weights: {store.folder(row.translator) / 'translator.pt'}")
-            console.print(f"  samples: {store.folder(row.samples)}")
+            console.print(f"  translator: {store.folder(row.translator)}")
+            console.print(f"  samples:    {store.folder(row.samples)}")
     return _exit_status(outcome, out, console)
 
 

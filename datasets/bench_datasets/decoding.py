@@ -23,7 +23,7 @@ _JPEG_BLOCK = 8
 def load_image(path: Path, size: Size) -> tuple[NDArray[np.uint8], Size]:
     """RGB pixels stretched to `size`, and the upright size of the file, which labels refer to."""
     with _opened(path) as image:
-        step = -1 if image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS else 1
+        step = _turn(image)
         original = Size(*image.size[::step])
         # A JPEG decodes faster at a half, quarter or eighth. Sides that do not divide evenly would
         # shift against their labels, and stopping at twice the size leaves the filtering to resize.
@@ -37,6 +37,16 @@ def load_image(path: Path, size: Size) -> tuple[NDArray[np.uint8], Size]:
             raise DataError(f"{path}: has 32-bit values of no known range; save it with 8 or 16")
         resized = upright.convert("RGB").resize(size, Image.Resampling.BICUBIC)
     return np.array(resized), original
+
+
+def upright_size(path: Path) -> Size:
+    with _opened(path) as image:
+        return Size(*image.size[:: _turn(image)])
+
+
+def _turn(image: Image.Image) -> int:
+    """The step that puts the stored width and height in their upright order."""
+    return -1 if image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS else 1
 
 
 def upright_mask(path: Path) -> Image.Image:

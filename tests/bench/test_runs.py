@@ -171,7 +171,9 @@ def test_train_leaves_weights_that_run_then_uses(smoke_command, run_smoke, tmp_p
     command = smoke_command(out, "--method", "munit", "--dataset", "streets")
     command[command.index("run")] = "train"
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    assert torch.load(printed.split("weights: ")[1].splitlines()[0], weights_only=True)
+    assert torch.load(
+        printed.split("translator: ")[1].splitlines()[0] + "/translator.pt", weights_only=True
+    )
     assert "stored  streets, seed 0: train munit" in run_smoke(out, "--dry-run", "--no-estimate")
 
     run_smoke(out, *SMALL, "--methods", "munit")

@@ -1,0 +1,1 @@
+"""Folders of translations that were made elsewhere, as rows of a table."""
