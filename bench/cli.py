@@ -127,7 +127,6 @@ def _add_row_options(parser: argparse.ArgumentParser) -> None:
     add("--variant", help="default: the row without one")
     add("--dataset")
     add("--seed", type=int, help="default: the lowest")
-    _add_plugin(parser)
 
 
 def _add_translate_options(parser: argparse.ArgumentParser) -> None:
@@ -143,6 +142,7 @@ def _add_translate_options(parser: argparse.ArgumentParser) -> None:
     add("--labels", type=_path, metavar="DIR", help="masks, if the method translates with labels")
     add("--device", choices=["auto", "cpu", "cuda", "mps"])
     add("--precision", choices=["auto", "float32", "bfloat16"])
+    _add_plugin(parser)
     _add_row_options(parser)
 
 
@@ -157,13 +157,9 @@ def _add_export_options(parser: argparse.ArgumentParser) -> None:
     add("--protocol", help="whose labels to write; default: yolo")
     add("--device", choices=["cpu", "cuda", "mps"], help="to translate on; default: the run's")
     _add_row_options(parser)
-    add = parser.add_argument_group("--inputs before any run, as for `bench run`").add_argument
-    add("--suite", metavar="NAME|FILE")
-    add("--profile", metavar="NAME|FILE")
-    add("--data", type=_named_path, action="append", default=[], metavar="NAME=PATH")
-    add("--source", type=_path, metavar="PATH")
-    add("--target", type=_path, metavar="PATH")
-    add("--set", action="append", default=[], metavar="KEY=VALUE")
+    add("--suite", metavar="NAME|FILE", help="for --inputs before any run; so are the next options")
+    _add_data_options(parser)
+    parser.set_defaults(profile=None)
 
 
 def build_parser() -> argparse.ArgumentParser:

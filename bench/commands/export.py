@@ -65,7 +65,7 @@ def _refuse_idle_options(options: Namespace) -> None:
     if options.inputs:
         idle += ["method", "variant", "seed"]
     for name in idle:
-        if getattr(options, name) not in (None, []):
+        if vars(options).get(name) not in (None, []):
             raise UsageError(f"--{name} has no effect on this export: leave it out")
     if not options.run:
         vars(options).update(profile=options.profile or "quick", seeds=[], device="cpu")
