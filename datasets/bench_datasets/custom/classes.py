@@ -31,7 +31,7 @@ class Classes:
         everywhere = [*of_source, *used["target"]]
         names: dict[str, str] = {}
         for name in options.classes or map(self._final, of_source):
-            names.setdefault(_plain(name), composed(name).strip())
+            names.setdefault(_plain(name), " ".join(composed(name).split()))
         self.names = tuple(names.values())
         self._indices = {name: index for index, name in enumerate(names)}
 
@@ -43,6 +43,9 @@ class Classes:
                 if _plain(name) not in map(_plain, known):
                     cause = f"no set has the class '{name}'{_nearest(name, known)}"
                     problems.add("classes", f"datasets.custom.{key}: {cause}")
+        for name, place in (*used["source"].items(), *used["target"].items()):
+            if not _plain(name):
+                problems.add("classes", f"{place}: its class has no name")
         for name, place in used["target"].items():
             if self.index(name) is None and not options.classes:
                 problems.add(

@@ -48,7 +48,9 @@ def _is_other_json(file: Path) -> bool:
         ends = content.read(1 << 16)
         content.seek(max(file.stat().st_size - (1 << 16), 0))
         ends += content.read()
-    return not any(key in ends for key in (b'"annotations"', b'"file_name"', b'"image_id"'))
+    cut_off = not ends.rstrip().endswith((b"}", b"]"))  # reading it will say so
+    keys = b'"annotations"', b'"file_name"', b'"image_id"'
+    return not cut_off and not any(key in ends for key in keys)
 
 
 def _image(name: str, file: Path, split: Split | None, by_name: dict[str, list[Item]]) -> Item:
@@ -81,7 +83,10 @@ def _read(file: Path, reading: Reading) -> list[tuple[str, BoxLabels]]:
     if isinstance(content, list):
         raise DataError(f"{file}: is a bare list, as predictions are, and not COCO labels")
     try:
-        names = {str(each["id"]): str(each["name"]) for each in content["categories"]}
+        names = {
+            str(each["id"]): "" if each["name"] is None else str(each["name"])
+            for each in content["categories"]
+        }
         images = {
             str(each["id"]): (str(each["file_name"]), BoxLabels(file, [], _stated_size(each)))
             for each in content["images"]

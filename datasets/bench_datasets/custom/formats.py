@@ -21,6 +21,7 @@ from bench_datasets.dataset import DataError, Split
 from bench_datasets.files import IMAGE_SUFFIXES
 
 _FILE_FORMATS: dict[str, Format] = {".yaml": "yolo", ".yml": "yolo", ".json": "coco"}
+_UNREAD_SUFFIXES = (".heic", ".heif", ".avif", ".jfif", ".jp2", ".dng", ".ppm", ".pgm")
 _FEWEST_TO_DOUBT = 10  # images without a single object among them
 
 
@@ -66,6 +67,8 @@ def _read_part(path: Path, reading: Reading, class_folders: bool) -> list[Item]:
         return _required(_cyclegan_images(sides), path)
     else:
         tree = Tree(path)
+    for file, _ in tree.files(*_UNREAD_SUFFIXES):
+        reading.problems.add("unreadable images", f"{file}: is not read; save it as JPEG or PNG")
     reader = _READERS[stated or _format_of(tree, reading, class_folders)]
     return _required(reader(tree, path, reading), path)
 
@@ -98,6 +101,11 @@ def _format_of(tree: Tree, reading: Reading, class_folders: bool) -> Format:
         )
     if found or tree.beside(r"data\.ya?ml"):
         return found[0] if found else "yolo"
+    for file in (file for file, key in tree.files(".json") if key[-1] in pictures):
+        raise DataError(
+            f"{file}: a JSON file for each image is not read; export the labels as YOLO, COCO or "
+            f"Pascal VOC, or do without them: --set {reading.setting('format')}=images"
+        )
     folders = {telling_folders(item.key[:-1])[:1] for item in tree.images()}
     return "folders" if class_folders and len(folders - {()}) > 1 else "images"
 

@@ -108,8 +108,9 @@ def _names_used(labels: list[Labels], seen: Mapping[Path, _SeenMask]) -> dict[st
         elif isinstance(each, ClassLabel):
             places.setdefault(each.name, str(each.file))
         elif each.file in seen:
-            for name in filter(None, seen[each.file].names.values()):
-                places.setdefault(name, str(each.file))
+            for name in seen[each.file].names.values():
+                if name is not None:
+                    places.setdefault(name, str(each.file))
     return places
 
 

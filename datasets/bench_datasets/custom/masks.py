@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bench_datasets.custom.listing import Item, Legend, MaskLabels
 from bench_datasets.custom.pairing import Reading, attach
 from bench_datasets.custom.problems import at_line
-from bench_datasets.custom.tree import Key, Tree, in_label_folder, read_lines
+from bench_datasets.custom.tree import Key, Tree, in_label_folder, read_lines, read_names
 from bench_datasets.custom.voc import listed_in_image_sets
 from bench_datasets.dataset import DataError
 from bench_datasets.decoding import upright_mask
@@ -66,7 +66,7 @@ def _legend(tree: Tree) -> Legend:
     tables = tree.beside(r"labelmap\.txt", r"class_dict\.csv", r"_classes\.csv") or inside
     if not tables:
         for file in tree.beside(r"classes\.txt"):
-            return Legend(dict(enumerate(name for _, name in read_lines(file))))
+            return Legend(read_names(file))
         return Legend(None)
     file, names = tables[0], {}
     coloured = file.name.lower() != "_classes.csv"
@@ -76,7 +76,9 @@ def _legend(tree: Tree) -> Legend:
             name, _, rest = line.partition(":")
             cells = [name, *rest.partition(":")[0].split(",")]
         else:
-            cells = next(csv.reader([line], skipinitialspace=True))
+            cells = list(filter(None, next(csv.reader([line], skipinitialspace=True))))
+        if not cells:
+            continue
         try:
             if coloured:
                 name, red, green, blue = cells
@@ -87,5 +89,8 @@ def _legend(tree: Tree) -> Legend:
         except ValueError as error:
             if position or file.suffix.lower() == ".txt":  # else it is the heading
                 wanted = "a name, then red, green and blue" if coloured else "a value, then a name"
-                raise DataError(f"{at_line(file, number)}: should give {wanted}") from error
+                cause = f"'{line[:60]}' should be {wanted}, with commas between the values"
+                raise DataError(f"{at_line(file, number)}: {cause}") from error
+    if not names:
+        raise DataError(f"{file}: names no class")
     return Legend(names, coloured)

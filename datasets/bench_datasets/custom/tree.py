@@ -135,6 +135,13 @@ def read_lines(path: Path) -> Iterable[tuple[int, str]]:
     return [(number, line) for number, line in lines if line]
 
 
+def read_names(path: Path) -> dict[int, str]:
+    """A list of classes, one on each line."""
+    if names := dict(enumerate(name for _, name in read_lines(path))):
+        return names
+    raise DataError(f"{path}: is empty; it should name one class on each line")
+
+
 def _is_structural(name: str) -> bool:
     return name.lower() in IMAGE_FOLDERS | LABEL_FOLDERS or split_named(name) is not None
 

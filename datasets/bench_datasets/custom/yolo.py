@@ -19,6 +19,7 @@ from bench_datasets.custom.tree import (
     in_label_folder,
     is_set_apart,
     read_lines,
+    read_names,
     read_text,
     split_named,
 )
@@ -81,7 +82,7 @@ def _names(
             str(key).isdecimal() and isinstance(name, str) for key, name in pairs.items()
         ):
             raise DataError(f"{file}: `names` must be a list of names, or lines such as `0: car`")
-        if (count := config.get("nc", str(len(pairs)))) != str(len(pairs)):
+        if (count := config.get("nc") or str(len(pairs))) != str(len(pairs)):
             raise DataError(f"{file}: `nc` is {count}, but there are {len(pairs)} names")
         return {int(key): name for key, name in pairs.items()}
     for notes in tree.beside(r"notes\.json"):
@@ -92,7 +93,7 @@ def _names(
             raise DataError(f"{notes}: has no `categories` with an `id` and a `name`") from error
     inside = [it for it, key in tree.files(".txt") if key[-1] == "classes"]  # as LabelImg puts it
     for listing in tree.beside(r"classes\.txt", r".*\.names") or inside:
-        return dict(enumerate(name for _, name in read_lines(listing)))
+        return read_names(listing)
     raise DataError(
         f"{tree.root}: has YOLO labels, but no data.yaml, classes.txt or obj.names that names "
         f"their classes; add one, or --set {reading.setting('names')}=[car,bus]"
@@ -175,7 +176,7 @@ def _labels(file: Path, names: dict[int, str], keypoints: bool, reading: Reading
         try:
             class_id, corners = _row(line, keypoints)
             if class_id not in names:
-                known = f"the set names {len(names)}, up to {max(names, default='none')}"
+                known = f"the set names {len(names)}, up to {max(names, default=0)}"
                 raise ValueError("classes", f"unknown class {class_id}; {known}")
             boxes.append(Box(names[class_id], corners, False, number))
         except ValueError as error:

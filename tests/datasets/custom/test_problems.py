@@ -93,3 +93,27 @@ def test_limits_are_applied_before_decoding(files, monkeypatch):
     message = files.refusal()
     assert "day/wide.png: has more than the limit of 1 megapixels" in message
     assert "day/huge.jpg: has 501 MB; the limit is 500 MB" in message
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("result.json", "", "line 1: not valid JSON"),
+        ("result.json", '{"categories": [\n{"id": 1, "na', "line 2: not valid JSON"),
+        ("a.json", '{"shapes": []}', "a JSON file for each image is not read"),
+        ("b.HEIC", "", "save it as JPEG or PNG"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_not_passed_over(files, name, text, cause):
+    files.image("day/a.jpg")
+    files.text(f"day/{name}", text)
+    message = files.refusal()
+    assert message.startswith(f"day/{name}")
+    assert cause in message
+
+
+def test_a_class_needs_a_name(files):
+    files.image("day/a.jpg")
+    annotations = [{"id": 4, "image_id": 1, "category_id": 1, "bbox": [1, 1, 5, 5]}]
+    files.coco("day/labels.json", {1: "a.jpg"}, annotations, {1: None})
+    assert "annotation id 4: its class has no name" in files.refusal()
