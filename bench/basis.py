@@ -16,7 +16,7 @@ from bench.row_plan import RowPlan
 
 Basis = dict[str, str]
 
-TASK_STAGES = "bench.protocols.fit", "bench.protocols.score"
+TASK_STAGES = "bench.protocols.fit", "bench.protocols.score", "bench.protocols.score_both"
 DIVERSITY_STAGES = "bench.diversity.variations", "bench.diversity.measure"
 
 
@@ -28,7 +28,7 @@ def _data_basis(experiment: Experiment, data: DataPlan) -> Basis:
     settings, scope = experiment.settings, _scope(experiment)
     shared = settings.model_dump(
         include={"image_size", "dataset_sizes", "max_images", "split"}
-        | {"target_labels", "minor_cut", "translator_data", "batches"}
+        | {"target_labels", "minor_cut", "translator_data", "batches", "score_source"}
     )
     return {
         f"{scope}: data {data.name}": data.record.fingerprint,
@@ -60,6 +60,8 @@ def row_basis(experiment: Experiment, row: RowPlan) -> Basis:
     basis[name] = row.train.target.stage.key
     if content := outside_basis(row):
         basis[f"{_scope(experiment)}: {row.contender.method.name} of {row.data.name}"] = content
+    if row.contender.method.translates and not learns:
+        basis[f"{name}, with the unlabelled"] = row.learnt_on.target.pixels
     if learns:
         keys = row.learnt_on.source.stage.key, row.learnt_on.target.stage.key
         basis[f"{name}, translators on {'+'.join(shared.translator_data)}"] = digest(keys)
@@ -79,9 +81,10 @@ def protocol_basis(experiment: Experiment, name: str) -> Basis:
 
 def cell_basis(experiment: Experiment, row: RowPlan, protocol: str) -> Basis:
     basis = row_basis(experiment, row) | protocol_basis(experiment, protocol)
-    if protocol == DIVERSITY:
+    if protocol == DIVERSITY or experiment.settings.score_source:
+        part = row.data.held_out_source
         name = f"{_scope(experiment)}: data {row.data.name}, held-out source"
-        basis[name] = row.data.held_out_source.stage.key
+        basis[name] = part.stage.key if part else ""
     return basis
 
 

@@ -1,7 +1,10 @@
 """A planned row or cell in words, for records and for `--dry-run`."""
 
+from os.path import relpath
+
 from bench.diversity.protocol import Diversity
 from bench.experiment import Experiment
+from bench.own_weights import OwnWeights
 from bench.planner import Plan
 from bench.protocols import DIVERSITY, load_protocol
 from bench.row_plan import RowPlan
@@ -29,6 +32,30 @@ def task_of(experiment: Experiment, name: str, info: DatasetInfo) -> Task:
         description=protocol.describe(settings, info),
         metrics=list(protocol.metrics_on(info)),
     )
+
+
+def title_of(row: RowPlan) -> str:
+    title = row.contender.entry.title or row.contender.declaration.title
+    reduced = row.lacks_target_labels and not row.not_applicable
+    return f"{title} (without its target-label terms)" if reduced else title
+
+
+def command_of(experiment: Experiment, row: RowPlan, protocol: str) -> list[str]:
+    """What repeats one cell. Paths are relative, as pages get passed around."""
+    choices, method = experiment.choices, row.contender.method
+    options = [
+        ("--suite", choices.suite),
+        ("--profile", choices.profile),
+        ("--datasets", row.data.name),
+        ("--methods", SOURCE_ONLY if method is OwnWeights else method.name),
+        ("--protocols", protocol),
+        ("--seeds", str(row.seed)),
+        ("--device", experiment.runtime.device),
+        *(("--data", f"{name}={relpath(folder)}") for name, folder in choices.data),
+        *(("--plugin", relpath(file)) for file in choices.plugins),
+        *(("--set", assignment) for assignment in choices.overrides),
+    ]
+    return ["bench", "run", *(word for option in options for word in option)]
 
 
 def batches_of(row: RowPlan) -> str:
@@ -71,7 +98,7 @@ def describe(plan: Plan) -> list[str]:
         )
         rows = [row for row in plan.rows if row.data is data]
         lines += dict.fromkeys(f"  {row.contender.name}: {_schedule(row)}" for row in rows)
-        scored = [cell.protocol for cell in plan.cells if cell.row.data is data and cell.score]
+        scored = [cell.protocol for cell in plan.cells if cell.row.data is data and cell.goal]
         lines += [
             f"  {name}: {task_of(experiment, name, data.info).description}"
             for name in dict.fromkeys(scored)

@@ -8,9 +8,10 @@ from bench.experiment import Experiment
 from bench.fingerprints import settings_digest
 from bench.machine import library_version
 from bench.outside.plan import why_not_outside
+from bench.own_weights import OwnWeights
 from bench.protocols import DIVERSITY, load_protocol
 from bench.protocols.job import TaskJob
-from bench.protocols.protocol import TaskSettings
+from bench.protocols.protocol import Protocol, TaskSettings
 from bench.row_plan import RowPlan
 from bench.stage import Stage
 from bench.stage_maker import INFERENCE_EFFORT, TASK_EFFORT, StageMaker
@@ -26,17 +27,25 @@ class CellPlan:
     task_model: Stage | None = None  # under `diversity`, the translations that are compared
     score: Stage | None = None
 
+    @property
+    def goal(self) -> Stage | None:
+        """Without test labels a task model is still trained, for export."""
+        return self.score or self.task_model
+
 
 def why_not(row: RowPlan, name: str, experiment: Experiment) -> str | None:
     """The reason why there can be no such cell, if there is one."""
     if reason := why_not_outside(row, needs_translator=name == DIVERSITY):
         return reason
     info, learnt, contender = row.data.info, row.learnt_on.info, row.contender
+    settings = experiment.protocol_settings[name]
     if name == DIVERSITY:
-        settings = experiment.protocol_settings[name]
         reason = Diversity.unsupported(info, settings, contender.declaration)
+        if not reason and not row.data.held_out_source:
+            reason = f"{info.title} has no labelled {info.source} images that are held out"
     else:
-        reason = load_protocol(name).unsupported(info)
+        reason = _why_no_task_model(row, load_protocol(name), settings)
+    reason = reason or row.not_applicable
     needs_labels = contender.declaration.translates_with_labels
     if not reason and needs_labels and name == DIVERSITY:
         return "it translates with the image's labels, which no held-out image is given"
@@ -45,16 +54,63 @@ def why_not(row: RowPlan, name: str, experiment: Experiment) -> str | None:
     return reason
 
 
-def plan_cell(make: StageMaker, row: RowPlan, name: str, settings: Any) -> CellPlan:
+def _why_no_task_model(
+    row: RowPlan, protocol: type[Protocol[Any]], settings: TaskSettings
+) -> str | None:
+    info = row.data.info
+    if not row.train.source.labelled:
+        return f"there are no labelled {info.source} images to train on"
+    if reason := protocol.unsupported(info):
+        return reason
+    if row.contender.method is OwnWeights and not settings.start_file:
+        return f"no weights were given for {protocol.title}"
+    if row.batches.target and not row.labels_in_batches:
+        return f"there are no labelled {info.target} images to train on"
+    return None
+
+
+def plan_cell(make: StageMaker, row: RowPlan, name: str, experiment: Experiment) -> CellPlan:
+    settings = experiment.protocol_settings[name]
     if name == DIVERSITY:
         return _diversity_cell(make, row, settings)
-    return _task_cell(make, row, name, settings)
-
-
-def _task_cell(make: StageMaker, row: RowPlan, name: str, settings: TaskSettings) -> CellPlan:
-    data, protocol, batches = row.data, load_protocol(name), row.batches
+    data, protocol = row.data, load_protocol(name)
+    protocol.check(settings, data.info)
     job = TaskJob(name, settings.model_dump(), data.info, row.seed)
-    tool = name, data.info, [library_version(library) for library in protocol.libraries]
+    task_model = _task_model(make, row, job, settings)
+    if not data.scored:
+        reason = f"there are no labelled {data.info.target} images to score on"
+        return CellPlan(row, name, reason, task_model)
+    function, tests = "bench.protocols.score:score_task_model", {"test": data.scored}
+    if experiment.settings.score_source and data.held_out_source:
+        function = "bench.protocols.score_both:score_in_both_domains"
+        tests["source_test"] = data.held_out_source
+    score = make(
+        "score",
+        function,
+        protocol,
+        (task_model.key, *(part.stage.key for part in tests.values())),
+        f"score {name} on {row.contender.name}",
+        arguments={"job": job, "model": task_model} | {n: part.stage for n, part in tests.items()},
+        family=f"score {name}",
+        effort=sum(part.count for part in tests.values()) * INFERENCE_EFFORT,
+    )
+    return CellPlan(row, name, None, task_model, score)
+
+
+def _task_model(make: StageMaker, row: RowPlan, job: TaskJob, settings: TaskSettings) -> Stage:
+    name, protocol, batches = job.protocol, load_protocol(job.protocol), row.batches
+    tool = name, job.info, [library_version(library) for library in protocol.libraries]
+    if row.contender.method is OwnWeights:
+        return make(
+            "task-model",
+            "bench.protocols.fit:keep_untouched",
+            protocol,
+            (tool, settings_digest(settings)),
+            f"read the weights of {name}",
+            arguments={"job": job},
+            family=f"read {name}",
+            effort=1.0,
+        )
     source = row.train.source.stage
     start = None
     if settings.warm_steps:
@@ -77,7 +133,7 @@ def _task_cell(make: StageMaker, row: RowPlan, name: str, settings: TaskSettings
     }
     labelled = row.labels_in_batches or None
     keys = [stage and stage.key for stage in inputs.values()]
-    task_model = make(
+    return make(
         "task-model",
         "bench.protocols.fit:fit_task_model",
         protocol,
@@ -87,22 +143,11 @@ def _task_cell(make: StageMaker, row: RowPlan, name: str, settings: TaskSettings
         family=f"fit {name}",
         effort=settings.steps * settings.batch_size * TASK_EFFORT,
     )
-    score = make(
-        "score",
-        "bench.protocols.score:score_task_model",
-        protocol,
-        (task_model.key, data.scored.stage.key),
-        f"score {name} on {row.contender.name}",
-        arguments={"job": job, "model": task_model, "test": data.scored.stage},
-        family=f"score {name}",
-        effort=data.scored.count * INFERENCE_EFFORT,
-    )
-    return CellPlan(row, name, None, task_model, score)
 
 
 def _diversity_cell(make: StageMaker, row: RowPlan, settings: DiversitySettings) -> CellPlan:
     held_out, contender = row.data.held_out_source, row.contender
-    assert row.job is not None
+    assert row.job and held_out
     # The vehicles are those of the scored dataset, wherever the translator learnt.
     info = replace(row.job.info, object_classes=row.data.info.object_classes)
     pairs = min(settings.images, held_out.count) * settings.pairs

@@ -4,7 +4,7 @@ import argparse
 import json
 import pkgutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -40,6 +40,23 @@ def _named_path(text: str) -> tuple[str, Path]:
     return name, _path(path)
 
 
+def _as_setting(key: str) -> Callable[[str], str]:
+    return lambda text: f"{key}={json.dumps(text, ensure_ascii=False)}"
+
+
+def _add_own_files(parser: argparse.ArgumentParser) -> None:
+    """Each is short for a `--set`."""
+    for option, key, help in (
+        ("--source", "datasets.custom.source.path", "your labelled images: the dataset `custom`"),
+        ("--target", "datasets.custom.target.path", "your images of the domain to prepare for"),
+        ("--unlabelled", "datasets.custom.target.unlabelled", "more target images, with no labels"),
+        ("--weights", "protocols.yolo.weights", "your Ultralytics detector, as every row's start"),
+    ):
+        parser.add_argument(
+            option, dest="set", type=_as_setting(key), action="append", metavar="PATH", help=help
+        )
+
+
 def _add_plugin(parser: argparse.ArgumentParser) -> None:
     help = "a Python file that registers methods"
     parser.add_argument(
@@ -71,6 +88,7 @@ def _add_data_options(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="change one setting, such as translator.steps=2000",
     )
+    _add_own_files(parser)
 
 
 def _add_training_options(parser: argparse.ArgumentParser) -> None:
@@ -104,7 +122,7 @@ def _add_outside_options(parser: argparse.ArgumentParser) -> None:
             raise argparse.ArgumentTypeError(
                 f"'{text}' is not a name without dots, '=' and a value"
             )
-        return f"translations.{name}.{key}={json.dumps(value, ensure_ascii=False)}"
+        return _as_setting(f"translations.{name}.{key}")(value)
 
     add = partial(parser.add_argument, dest="set", action="append")
     add(

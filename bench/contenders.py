@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from bench.errors import UsageError, require_known
 from bench.outside.rows import outside_methods
+from bench.own_weights import OwnWeights
 from bench.settings import TASK_DATASET, RowSettings, Settings
 from bench.settings_files import merge, validate
 from bench.suite import AxisColumn, MethodEntry, Suite
@@ -51,7 +52,8 @@ def list_contenders(suite: Suite, settings: Settings, extra: list[str]) -> list[
     for name in (*listed, *extra, *(suite.axis.only or ()), *suite.axis.without):
         require_known("method", name, methods)
     added = [n for n in dict.fromkeys([SOURCE_ONLY, *extra, REAL_TARGET]) if n not in listed]
-    entries = _anchored([*suite.methods, *(MethodEntry(method=name) for name in added)])
+    named = [*suite.methods, *(MethodEntry(method=name) for name in added)]
+    entries = _anchored([variant for entry in named for variant in suite.variants_of(entry)])
     entries.sort(key=lambda entry: {"floor": -1, None: 0, "ceiling": 1}[entry.anchor])
     common = settings.model_dump(include=set(RowSettings.model_fields))
     places: list[tuple[int, MethodEntry, AxisColumn | None]] = [
@@ -62,13 +64,27 @@ def list_contenders(suite: Suite, settings: Settings, extra: list[str]) -> list[
     return [_contender(suite, common, methods, *place) for place in places]
 
 
+def own_weights_contender(settings: Settings) -> Contender:
+    own = OwnWeights.Settings()
+    return Contender(
+        method=OwnWeights,
+        entry=MethodEntry(method=OwnWeights.name),
+        position=-1,
+        column=None,
+        settings=own,
+        shared=RowSettings(translator=settings.translator),
+        declaration=OwnWeights.declare(own),
+    )
+
+
 def _anchored(entries: list[MethodEntry]) -> list[MethodEntry]:
     """Unless a suite names its own, they are the plainest `source-only` and `real-target`."""
     for anchor, method in USUAL_ANCHORS.items():
         if not any(entry.anchor == anchor for entry in entries):
             usual = min((e for e in entries if e.method == method), key=lambda e: bool(e.variant))
-            marked = usual.model_copy(update={"anchor": usual.anchor or anchor})
-            entries = [marked if entry is usual else entry for entry in entries]
+            if "anchor" not in usual.model_fields_set:
+                marked = usual.model_copy(update={"anchor": anchor})
+                entries = [marked if entry is usual else entry for entry in entries]
     return entries
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from typing import get_args
 
 from bench.code_watch import edit_times
 from bench.errors import require_known
@@ -11,11 +12,13 @@ from bench.fingerprints import class_modules, code_digest, digest
 from bench.imbalance import cut_minor_classes
 from bench.settings import TASK_DATASET, Settings
 from bench.stage import Stage
-from bench_datasets.dataset import Dataset, DatasetInfo, Domain, Split
+from bench_datasets.dataset import Dataset, DatasetInfo, Domain, Frame, NoImages, Split
 from bench_datasets.mixture import Mixture
 from bench_datasets.prepare import fingerprint
 from bench_datasets.registry import open_dataset
 from reports.records import Data
+
+FEW_LABELS = 0.1  # labelled target images for each source image
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,9 @@ class Part:
 
     stage: Stage
     count: int
+    labelled: int  # so many of its frames, which come first, have labels
     pixels: str  # the fingerprint without the labels; `stage.key` is the one with them
+    labels: str  # the fingerprint of its labelled frames' labels
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,10 @@ class TrainingData:
 
 
 class DataPlan:
-    """One scored dataset. Only the stages that score are handed `scored` or `held_out_source`."""
+    """One scored dataset. Only the stages that score are handed `scored` or `held_out_source`.
+
+    Each of the two is None where there are no labels for it.
+    """
 
     def __init__(
         self,
@@ -53,7 +61,7 @@ class DataPlan:
         self.size = settings.size_for(name)
         self.info = info = self._info_of(self._dataset)
         whole = self.for_task(0)
-        self.scored = self._held_out("target")
+        self.scored = self._scored()
         self.record = Data(
             name=name,
             title=info.title,
@@ -63,36 +71,56 @@ class DataPlan:
             image_size=str(self.size),
             split=settings.split,
             source_images=whole.source.count,
-            target_images=whole.target.count,
-            scored_images=self.scored.count,
+            target_images=self.for_control(0).target.count,
+            scored_images=self.scored.count if self.scored else 0,
             minor_classes=list(info.minor_classes),
             split_note=info.split_note,
             credit=info.credit,
             fingerprint=digest(
-                [part.stage.key for part in (whole.source, whole.target, self.scored)],
+                [part and part.stage.key for part in (whole.source, whole.target, self.scored)],
                 info.minor_classes,
             ),
         )
 
     @cached_property
-    def held_out_source(self) -> Part:
+    def held_out_source(self) -> Part | None:
         return self._held_out("source")
 
+    @cached_property
+    def has_few_target_labels(self) -> bool:
+        """Whatever `max_images` leaves of them."""
+        source, target = (
+            len(_labelled(self._dataset, each, "train", None)) for each in get_args(Domain)
+        )
+        return target < FEW_LABELS * source
+
     def for_task(self, minor_cut: float) -> TrainingData:
-        """The images that are translated, and that task models learn on."""
+        """The images that are translated, and that task models learn on.
+
+        A part is labelled throughout, or else has no labels and is never handed to a task model.
+        """
         if (None, minor_cut) not in self._training:
-            self._training[None, minor_cut] = self._train(self._dataset, [self._dataset], minor_cut)
+            own = self._dataset
+            self._training[None, minor_cut] = self._train(own, [own], minor_cut, False)
         return self._training[None, minor_cut]
 
     def for_translator(self, names: tuple[str, ...], minor_cut: float) -> TrainingData:
+        """Labelled images and unlabelled ones."""
         if (names, minor_cut) not in self._training:
             wanted = dict.fromkeys(self.name if name == TASK_DATASET else name for name in names)
             parts = list(map(self._opened, wanted))
             own = parts == [self._dataset]
             dataset = self._dataset.for_translator() if own else Mixture(parts, self._dataset)
             readers = parts if own else [dataset, *parts]
-            self._training[names, minor_cut] = self._train(dataset, readers, minor_cut)
+            self._training[names, minor_cut] = self._train(dataset, readers, minor_cut, True)
         return self._training[names, minor_cut]
+
+    def for_control(self, minor_cut: float) -> TrainingData:
+        """What a method that does not learn may look at: every target image of the task."""
+        own, task = self._dataset, self.for_task(minor_cut)
+        if not own.unlabelled("target", "train", 1):
+            return task
+        return replace(task, target=self._training_part(own, [own], "target", minor_cut, True))
 
     def _info_of(self, dataset: Dataset) -> DatasetInfo:
         info, chosen = dataset.info, self._settings.minor_classes
@@ -102,42 +130,77 @@ class DataPlan:
             require_known(f"class of {info.name}", name, info.map_classes)
         return replace(info, minor_classes=chosen)
 
-    def _train(self, dataset: Dataset, readers: Sequence[Dataset], cut: float) -> TrainingData:
-        info, limit = self._info_of(dataset), self._settings.max_images.train
-        if cut and dataset is self._dataset:
-            source = self.for_task(0).source
-        else:
-            source = self._part(dataset, readers, "source", "train", limit)
-        target = self._part(dataset, readers, "target", "train", limit, cut)
+    def _train(
+        self, dataset: Dataset, readers: Sequence[Dataset], cut: float, with_unlabelled: bool
+    ) -> TrainingData:
+        info = self._info_of(dataset)
+        source = self._training_part(dataset, readers, "source", 0, with_unlabelled)
+        target = self._training_part(dataset, readers, "target", cut, with_unlabelled)
         return TrainingData(info if cut else replace(info, minor_classes=()), source, target)
 
-    def _held_out(self, domain: Domain) -> Part:
-        split, limit = self._settings.split, self._settings.max_images.scored
-        return self._part(self._dataset, [self._dataset], domain, split, limit)
+    def _training_frames(
+        self, dataset: Dataset, domain: Domain, with_unlabelled: bool
+    ) -> tuple[list[Frame], list[Frame]]:
+        """The labelled ones, and as many unlabelled ones as `max_images` still allows."""
+        limit = self._settings.max_images.train
+        unlabelled = dataset.unlabelled(domain, "train", limit)
+        if not unlabelled:
+            return dataset.frames(domain, "train", limit), []
+        labelled = _labelled(dataset, domain, "train", limit)
+        if labelled and not with_unlabelled:
+            return labelled, []
+        return labelled, unlabelled[: limit and limit - len(labelled)]
 
-    def _part(
+    def _training_part(
         self,
         dataset: Dataset,
         readers: Sequence[Dataset],
         domain: Domain,
-        split: Split,
-        limit: int | None,
-        cut: float = 0,
+        cut: float,
+        with_unlabelled: bool,
+    ) -> Part:
+        info, name = self._info_of(dataset), "train"
+        labelled, unlabelled = self._training_frames(dataset, domain, with_unlabelled)
+        if cut:
+            labelled = cut_minor_classes(labelled, info, cut)
+            name += f", cut by {cut:g}%"
+        if labelled and unlabelled:
+            name += ", with the unlabelled"
+        return self._part(info, readers, f"{getattr(info, domain)} {name}", labelled, unlabelled)
+
+    def _scored(self) -> Part | None:
+        """Target labels that are all in other splits are a mistake, which must not cost a run."""
+        scored = self._held_out("target")
+        if not scored and any(_labelled(self._dataset, "target", s, 1) for s in get_args(Split)):
+            self._dataset.frames("target", self._settings.split, 1)  # raises, in the reader's words
+        return scored
+
+    def _held_out(self, domain: Domain) -> Part | None:
+        split, limit = self._settings.split, self._settings.max_images.scored
+        if frames := _labelled(self._dataset, domain, split, limit):
+            name = f"{getattr(self.info, domain)} {split}"
+            return self._part(self.info, [self._dataset], name, frames)
+        return None
+
+    def _part(
+        self,
+        info: DatasetInfo,
+        readers: Sequence[Dataset],
+        name: str,
+        labelled: Sequence[Frame],
+        unlabelled: Sequence[Frame] = (),
     ) -> Part:
         """`readers` are the datasets whose code decodes the frames."""
-        info, frames = self._info_of(dataset), dataset.frames(domain, split, limit)
-        label = f"{info.name}: prepare {getattr(info, domain)} {split}"
-        if cut:
-            frames = cut_minor_classes(frames, info, cut)
-            label += f", cut by {cut:g}%"
+        frames = [*labelled, *unlabelled]
         content = fingerprint(frames)
         modules = "bench.preparation", *(m for r in readers for m in class_modules(type(r)))
         pixels = digest(content.images, self.size, code_digest(*modules))
         key = digest(pixels, content.labels, info.map_kind, info.map_classes, info.object_classes)
+        labels = fingerprint(labelled).labels if unlabelled else content.labels
         stage = Stage(
             kind="data",
             key=key,
-            label=label,
+            label=f"{info.name}: prepare {name}",
             function="bench.preparation:prepare_set",
             arguments={"frames": frames, "info": info, "size": self.size},
             code=edit_times(*modules),
@@ -145,7 +208,14 @@ class DataPlan:
             effort=len(frames) * (0.001 if info.map_kind == "classes" else 0.01),
             rank=(-1,),
         )
-        return Part(self._by_key.setdefault(key, stage), len(frames), pixels)
+        return Part(self._by_key.setdefault(key, stage), len(frames), len(labelled), pixels, labels)
+
+
+def _labelled(dataset: Dataset, domain: Domain, split: Split, limit: int | None) -> list[Frame]:
+    try:
+        return dataset.frames(domain, split, limit)
+    except NoImages:
+        return []
 
 
 def plan_data(experiment: Experiment) -> list[DataPlan]:

@@ -4,16 +4,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bench.contenders import Contender, list_contenders
+from bench.contenders import Contender, list_contenders, own_weights_contender
 from bench.diversity.protocol import Diversity
 from bench.errors import UsageError, require_known
 from bench.machine import choose_runtime
+from bench.own_weights import OwnWeights
 from bench.plugins import load_plugins
 from bench.protocols import DIVERSITY, PROTOCOLS, load_protocol
 from bench.protocols.protocol import Protocol
 from bench.settings import Settings
 from bench.settings_files import find_file, merge, parse_override, read_yaml, validate
 from bench.suite import Suite, read_suite
+from bench.suite_paths import CUSTOM, anchored, replacing_sets
 from bench.work import Runtime
 from bench_datasets import registry
 from bench_datasets.dataset import DatasetOptions
@@ -40,6 +42,7 @@ class Choices:
 
 @dataclass(frozen=True, kw_only=True)
 class Experiment:
+    choices: Choices
     suite: str
     profile: str
     presentation: Presentation
@@ -65,9 +68,9 @@ def resolve(choices: Choices) -> Experiment:
     suite_file = find_file("suite", choices.suite)
     profile_file = find_file("profile", choices.profile)
     suite = read_suite(suite_file, profile_file.stem)
-    settings = _settings(
-        read_yaml(profile_file), suite.settings, *map(parse_override, choices.overrides)
-    )
+    profile = anchored(read_yaml(profile_file), profile_file.parent)
+    typed = merge(*(anchored(parse_override(each), Path()) for each in choices.overrides))
+    settings = _settings(profile, suite.settings, replacing_sets(typed))
     plugged_in = load_plugins(choices.plugins)
 
     protocols = list(dict.fromkeys(choices.protocols or suite.protocols))
@@ -80,9 +83,23 @@ def resolve(choices: Choices) -> Experiment:
     folders = _folders(choices.data)
     contenders = list_contenders(suite, settings, [*plugged_in, *choices.methods])
     learnt_on = list(dict.fromkeys(name for each in contenders for name in each.other_datasets))
-    datasets = _datasets(suite, choices.datasets, folders, learnt_on)
-    offered = [*([] if choices.datasets else suite.datasets), *learnt_on]
+    asked = choices.datasets
+    if CUSTOM in settings.datasets and not asked and CUSTOM not in suite.datasets:
+        asked = [CUSTOM, *(name for name in folders if name in suite.datasets)]
+    elif asked and CUSTOM not in asked and CUSTOM in typed.get("datasets", {}):
+        asked = [*asked, CUSTOM]
+    datasets = _datasets(suite, asked, folders, learnt_on)
+    offered = [*([] if asked else suite.datasets), *learnt_on]
+    protocol_settings = {
+        name: validate(
+            protocol.Settings, settings.protocols.get(name, {}), "settings", f"protocols.{name}."
+        )
+        for name, protocol in all_protocols().items()
+    }
+    if any(name != DIVERSITY and protocol_settings[name].start_file for name in protocols):
+        contenders.insert(0, own_weights_contender(settings))
     return Experiment(
+        choices=choices,
         suite=suite_file.stem,
         profile=profile_file.stem,
         presentation=Presentation(
@@ -107,15 +124,7 @@ def resolve(choices: Choices) -> Experiment:
         ],
         protocols=protocols,
         all_contenders=contenders,
-        protocol_settings={
-            name: validate(
-                protocol.Settings,
-                settings.protocols.get(name, {}),
-                "settings",
-                f"protocols.{name}.",
-            )
-            for name, protocol in all_protocols().items()
-        },
+        protocol_settings=protocol_settings,
     )
 
 
@@ -129,7 +138,7 @@ def _settings(*layers: dict[str, Any]) -> Settings:
 
 def _is_wanted(contender: Contender, suite: Suite, asked: list[str]) -> bool:
     if asked:
-        return contender.method.name in (SOURCE_ONLY, REAL_TARGET, *asked)
+        return contender.method.name in (SOURCE_ONLY, REAL_TARGET, OwnWeights.name, *asked)
     return contender.entry.name not in suite.on_request
 
 

@@ -7,6 +7,7 @@ from bench.contenders import Contender
 from bench.data_plan import DataPlan, plan_data
 from bench.experiment import Experiment
 from bench.outside.plan import with_outside_folder
+from bench.own_weights import OwnWeights
 from bench.row_plan import RowPlan, plan_row
 from bench.stage import Stage, reachable
 from bench.stage_maker import StageMaker
@@ -44,12 +45,12 @@ def make_plan(experiment: Experiment) -> Plan:
             maker = StageMaker(experiment.runtime, data.name, seed, (number, turn), by_key)
             row = with_outside_folder(maker, plan_row(maker, data, contender), experiment.datasets)
             reasons = {name: why_not(row, name, experiment) for name in experiment.protocols}
-            if not reasons or not all(reasons.values()):
+            # Where no task can rank the rows, their translations are all that a run is for.
+            wanted = not reasons or not all(reasons.values()) or not data.scored
+            if wanted and not row.not_applicable and contender.method is not OwnWeights:
                 plan.rows.append(row)
             plan.cells += [
-                CellPlan(row, name, reason)
-                if reason
-                else plan_cell(maker, row, name, experiment.protocol_settings[name])
+                CellPlan(row, name, reason) if reason else plan_cell(maker, row, name, experiment)
                 for name, reason in reasons.items()
             ]
     return plan
@@ -60,4 +61,4 @@ def _beyond_the_data(contender: Contender, data: DataPlan, experiment: Experimen
     wanted = contender.shared.target_labels
     if not contender.column or wanted in (None, experiment.settings.target_labels):
         return False
-    return (wanted or 0) > data.for_task(contender.shared.minor_cut).target.count
+    return (wanted or 0) > data.for_task(contender.shared.minor_cut).target.labelled

@@ -4,11 +4,12 @@ from functools import partial
 from typing import Any
 
 from bench.basis import cell_basis, row_basis
-from bench.captions import batches_of, column_of, task_of, translator_data_of
+from bench.captions import batches_of, column_of, command_of, task_of, title_of, translator_data_of
 from bench.cell_plan import CellPlan
 from bench.experiment import Experiment
 from bench.fingerprints import digest
 from bench.machine import origin
+from bench.own_weights import OwnWeights
 from bench.protocols import DIVERSITY
 from bench.row_plan import RowPlan
 from bench.row_recipe import cell_recipe, row_recipe
@@ -43,14 +44,15 @@ class Recorder:
 
     def cell(self, cell: CellPlan, failure: Failure | None) -> CellRecord:
         experiment, row = self._experiment, cell.row
-        fields = self._common(row, cell.score)
+        fields = self._common(row, cell.goal)
         fields["basis"] = cell_basis(experiment, row, cell.protocol)
         settings = experiment.protocol_settings[cell.protocol]
         fields["settings"]["protocol"] = settings.model_dump(mode="json")
-        fields["key"] = cell.score.key if cell.score else digest(fields["basis"])
+        fields["key"] = cell.goal.key if cell.goal else digest(fields["basis"])
         fields["task"] = task_of(experiment, cell.protocol, row.data.info)
         fields["recipe"] = cell_recipe(cell)
-        if cell.not_applicable:
+        fields["command"] = command_of(experiment, row, cell.protocol)
+        if cell.not_applicable and not failure:
             return CellRecord(**fields, status="n/a", reason=cell.not_applicable)
         if translator := self._manifest(cell.row.translator):
             fields["translator_seconds"] = translator.seconds
@@ -97,7 +99,7 @@ class Recorder:
             "row": Row(
                 method=method.name,
                 variant=contender.entry.variant,
-                title=contender.entry.title or declared.title,
+                title=title_of(row),
                 position=contender.position,
                 control=method.control,
                 anchor=contender.entry.anchor,
@@ -105,9 +107,9 @@ class Recorder:
                 reads_source_labels="source" in declared.labels,
                 target_labels=row.target_labels,
                 batches=batches_of(row),
-                learnt_on=translator_data_of(row) if row.learnt_on != row.train else "",
+                learnt_on=translator_data_of(row) if row.learns_elsewhere else "",
                 adapted=declared.wants_masks and row.learnt_on.info.map_kind == "classes",
-                pretraining=method.pretraining,
+                pretraining="the user's own" if method is OwnWeights else method.pretraining,
                 aids=contender.shared.translator.aids.phrases() if declared.learns else [],
             ),
         }

@@ -6,11 +6,13 @@ from bench.contenders import Contender
 from bench.data_plan import DataPlan, Part, TrainingData
 from bench.errors import UsageError
 from bench.fingerprints import settings_digest
+from bench.own_weights import OwnWeights
 from bench.protocols.batches import Batches
 from bench.stage import Stage
 from bench.stage_maker import INFERENCE_EFFORT, TRANSLATOR_EFFORT, StageMaker
 from bench.translator.job import TranslatorJob
 from bench.translator.settings import TranslatorSettings, resolve_schedule
+from reports.rows import REAL_TARGET
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +23,7 @@ class RowPlan:
     batches: Batches
     train: TrainingData  # the task model's
     learnt_on: TrainingData  # the translator's
+    not_applicable: str | None = None  # if so, it has no stages
     job: TranslatorJob | None = None
     translator: Stage | None = None
     translations: Stage | None = None
@@ -39,10 +42,23 @@ class RowPlan:
     def target_labels(self) -> int:
         """How many labelled target images it reads in all."""
         counts = self.labels_in_batches, self.labels_in_translator
-        return max(counts) if self.train.target == self.learnt_on.target else sum(counts)
+        same = self.train.target.labels == self.learnt_on.target.labels
+        return max(counts) if same else sum(counts)
 
     def _labelled(self, part: Part) -> int:
-        return min(self.contender.shared.target_labels or part.count, part.count)
+        limit = self.contender.shared.target_labels
+        return part.labelled if limit is None else min(limit, part.labelled)
+
+    @property
+    def lacks_target_labels(self) -> bool:
+        """Its translator would read them, and there are none."""
+        reads = self.contender.method.translates and "target" in self.contender.declaration.labels
+        return reads and not self.labels_in_translator
+
+    @property
+    def learns_elsewhere(self) -> bool:
+        """On other images than the task model."""
+        return self.contender.declaration.learns and self.learnt_on != self.train
 
     def facts_of_translating(self, source: Part) -> object:
         """All that decides the method's output for those images. The rest stays out of the key."""
@@ -59,11 +75,45 @@ class RowPlan:
         )
 
 
+def _missing_labels(row: RowPlan) -> str | None:
+    method, declared = row.contender.method, row.contender.declaration
+    if "source" in declared.labels and not row.learnt_on.source.labelled:
+        return "it needs source labels, and there are none"
+    if row.lacks_target_labels and not method.can_do_without_target_labels:
+        return "it needs labelled target images to train on, and there are none"
+    return None
+
+
+def _named_by_its_labels(row: RowPlan) -> RowPlan:
+    """On few labels, `real-target` is one more way to spend them, and no ceiling."""
+    contender, entry, data = row.contender, row.contender.entry, row.data
+    if entry.method != REAL_TARGET or contender.column or not (count := row.target_labels):
+        return row
+    available = data.for_control(contender.shared.minor_cut).target.count
+    if count == available and not data.has_few_target_labels:
+        return row
+    variant = ", ".join(filter(None, [entry.variant, f"{count} image{'s' * (count > 1)}"]))
+    anchor = None if entry.anchor == "ceiling" else entry.anchor
+    entry = entry.model_copy(update={"variant": variant, "anchor": anchor})
+    return replace(row, contender=replace(contender, entry=entry))
+
+
 def plan_row(make: StageMaker, data: DataPlan, contender: Contender) -> RowPlan:
     method, declared, shared = contender.method, contender.declaration, contender.shared
     if shared.batches.balanced and data.info.map_kind != "classes":
         raise UsageError(f"batches.balanced needs images that have one class, unlike {data.name}'s")
     train = learnt_on = data.for_task(shared.minor_cut)
+    if method is OwnWeights:
+        return RowPlan(
+            data=data,
+            contender=contender,
+            seed=make.seed,
+            batches=Batches(),
+            train=train,
+            learnt_on=train,
+        )
+    if method.translates and not declared.learns:
+        learnt_on = data.for_control(shared.minor_cut)
     schedule = TranslatorSettings()
     if declared.learns:
         learnt_on = data.for_translator(shared.translator_data, shared.minor_cut)
@@ -81,10 +131,19 @@ def plan_row(make: StageMaker, data: DataPlan, contender: Contender) -> RowPlan:
         learnt_on=learnt_on,
     )
     if not method.translates:
-        return row
+        return _named_by_its_labels(row)
+    if reason := _missing_labels(row):
+        return replace(row, not_applicable=reason)
 
-    own, labelled = contender.settings.model_dump(), row.labels_in_translator or None
-    job = TranslatorJob(method.name, own, schedule, learnt_on.info, make.seed, labelled)
+    job = TranslatorJob(
+        method.name,
+        contender.settings.model_dump(),
+        schedule,
+        learnt_on.info,
+        make.seed,
+        row.labels_in_translator,
+        {"source": learnt_on.source.labelled, "target": learnt_on.target.labelled},
+    )
     row = replace(row, job=job)
     inputs = {"job": job, "source": learnt_on.source.stage, "target": learnt_on.target.stage}
     if declared.learns:

@@ -113,7 +113,7 @@ class Runner:
             )
         recorder = Recorder(self._plan.experiment, self._store)
         wanted: list[tuple[Stage | None, Callable[[Failure | None], AnyRecord]]] = [
-            (cell.score, partial(recorder.cell, cell)) for cell in self._plan.cells
+            (cell.goal, partial(recorder.cell, cell)) for cell in self._plan.cells
         ]
         wanted += [
             (row.samples, partial(recorder.translator, row, row.samples))

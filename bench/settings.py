@@ -38,7 +38,8 @@ def _as_list(value: object) -> object:
 
 ImageSize = Annotated[Size, BeforeValidator(_parse_size)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
-Limit = Annotated[PositiveInt | None, BeforeValidator(lambda n: None if n == "all" else n)]
+ALL_IS_NONE = BeforeValidator(lambda count: None if count == "all" else count)
+Limit = Annotated[PositiveInt | None, ALL_IS_NONE]
 
 
 class Section(BaseModel):
@@ -53,7 +54,7 @@ class MaxImages(Section):
 class RowSettings(Section):
     """The settings that may differ between the rows and columns of one table."""
 
-    target_labels: Limit = None
+    target_labels: Annotated[NonNegativeInt | None, ALL_IS_NONE] = None
     minor_cut: float = Field(default=0.0, ge=0, lt=100)  # in percent
     translator_data: Names = Field(default=(TASK_DATASET,), min_length=1)
     batches: Batches = Batches()
@@ -70,6 +71,7 @@ class Settings(RowSettings):
     dataset_sizes: dict[str, ImageSize] | None = None  # exceptions to `image_size`
     max_images: MaxImages = MaxImages()
     split: Literal["val", "test"] = "test"
+    score_source: bool = False  # on held-out source images too
     minor_classes: Names | None = None  # None: those that the dataset names
     download: bool = False
     precision: Literal["auto", "float32", "bfloat16"] = "auto"

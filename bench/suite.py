@@ -8,10 +8,12 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from bench.errors import unknown
+from bench.errors import UsageError, unknown
 from bench.settings import Section
-from bench.settings_files import merge, read_yaml, validate
+from bench.settings_files import built_in, find_file, merge, read_yaml, validate
+from bench.suite_paths import anchored, replacing_sets
 from reports.records import Anchor, Layout
+from reports.rows import REAL_TARGET, SOURCE_ONLY
 
 
 class MethodEntry(Section):
@@ -20,7 +22,7 @@ class MethodEntry(Section):
     method: str
     variant: str = ""
     title: str = ""  # in place of the method's
-    anchor: Anchor | None = None
+    anchor: Anchor | None = None  # an explicit null keeps a control from becoming one
     columns: list[str] | None = None  # those that it is in. None: all; empty: off the axis
     settings: dict[str, Any] = {}  # the method's own
     set: dict[str, Any] = {}  # any of `RowSettings`
@@ -33,6 +35,11 @@ class MethodEntry(Section):
     @property
     def name(self) -> str:
         return f"{self.method} ({self.variant})" if self.variant else self.method
+
+
+class Variant(Section):
+    variant: str = Field(min_length=1)
+    set: dict[str, Any] = {}  # any of `RowSettings`
 
 
 class AxisColumn(Section):
@@ -57,6 +64,7 @@ class Suite(Section):
     datasets: list[str] = Field(min_length=1)
     protocols: list[str] = Field(min_length=1)
     methods: list[MethodEntry] = Field(min_length=1)
+    variants: list[Variant] = []  # a method that is only named has a row for each
     on_request: list[str] = []  # rows, as "method (variant)", that wait for `--methods`
     axis: Axis = Axis()
     settings: dict[str, Any] = {}
@@ -78,6 +86,11 @@ class Suite(Section):
                 raise ValueError(f"two columns are named '{name}'")
         return self
 
+    def variants_of(self, entry: MethodEntry) -> list[MethodEntry]:
+        if entry.model_fields_set != {"method"} or entry.method in (SOURCE_ONLY, REAL_TARGET):
+            return [entry]
+        return [entry.model_copy(update=dict(each)) for each in self.variants] or [entry]
+
     def columns_of(self, entry: MethodEntry) -> list[AxisColumn]:
         """Empty where the row is off the axis."""
         if entry.columns is not None:
@@ -89,6 +102,20 @@ class Suite(Section):
 
 def read_suite(file: Path, profile: str) -> Suite:
     """The suite as it is under that profile."""
-    content = read_yaml(file)
-    changes = validate(Suite, content, str(file)).profiles.get(profile, {})
-    return validate(Suite, merge(content, changes), f"{file}, under profiles.{profile}")
+    return validate(Suite, _content(file, profile, ()), f"{file}, under profiles.{profile}")
+
+
+def _content(file: Path, profile: str, extending: tuple[Path, ...]) -> dict[str, Any]:
+    """A file's own lines win over all that it extends, whatever the profile."""
+    if (whole := file.resolve()) in extending:
+        raise UsageError(f"{file} extends itself")
+    own, base = read_yaml(file), {}
+    if name := own.pop("extends", None):
+        name = str(name if str(name) in built_in("suite") else file.parent / str(name))
+        base = _content(find_file("suite", name), profile, (*extending, whole))
+    changes = validate(Suite, merge(base, own), str(file)).profiles.get(profile, {})
+    content = merge(own, changes) | {"profiles": {}}
+    settings = anchored(content.pop("settings", {}), whole.parent)
+    if isinstance(settings, dict):
+        settings = replacing_sets(settings)
+    return merge(base, content, {"settings": settings})

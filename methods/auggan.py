@@ -52,6 +52,7 @@ class AugGan(CycleGan):
     replayable = True
     labels = frozenset({"source", "target"})
     labels_only_train = True
+    can_do_without_target_labels = True
     wants_masks = True
     to_target: TwoTaskGenerator
     to_source: TwoTaskGenerator

@@ -63,6 +63,8 @@ class Method(nn.Module):
     pretraining: ClassVar[str] = ""  # outside data or weights, as the report should name them
     labels: ClassVar[frozenset[Domain]] = frozenset()
     labels_only_train: ClassVar[bool] = False  # if so, `translate` is handed no labels
+    # Whether it still makes sense when every target label is void. If not, it is then n/a.
+    can_do_without_target_labels: ClassVar[bool] = False
     style_size: ClassVar[int] = 0
     wants_masks: ClassVar[bool] = False
     reads_target_images: ClassVar[bool] = False  # implied where the method learns

@@ -68,6 +68,7 @@ class MultimodalAugGan(Gan):
     labels = frozenset({"source", "target"})
     style_size = STYLE_SIZE
     labels_only_train = True
+    can_do_without_target_labels = True
     wants_masks = True
     paper_schedule = Schedule(batch_size=4, length=200, unit="epochs")
 

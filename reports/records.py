@@ -7,7 +7,7 @@ from pydantic import BaseModel, JsonValue
 FORMAT_VERSION = 1
 
 Status = Literal["ok", "failed", "n/a"]
-Layout = Literal["leaderboard", "columns", "curve"]
+Layout = Literal["leaderboard", "columns", "curve", "ship"]
 Anchor = Literal["floor", "ceiling"]
 TaskKind = Literal[
     "detection", "segmentation", "classification", "diversity", "survival", "realism"

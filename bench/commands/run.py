@@ -77,6 +77,8 @@ def _train(options: Namespace, placement: Placement) -> int:
     if not all(contender.declaration.learns for contender in contenders):
         raise UsageError(f"'{options.method}' has nothing to train: use it with `bench run`")
     plan = make_plan(replace(experiment, contenders=contenders, protocols=[]))
+    if not plan.rows:
+        raise UsageError(f"'{options.method}' needs labels that '{options.dataset}' does not have")
     out = _output_folder(options, experiment)
     if options.dry_run:
         return _dry_run(plan, out, console, placement, options)

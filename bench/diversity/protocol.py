@@ -1,10 +1,10 @@
 """What the `diversity` protocol declares. It trains no task model."""
 
-from pathlib import Path
 from typing import ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field
 
+from bench.weights_file import WeightsFile
 from bench_datasets.dataset import DatasetInfo
 from methods import Declaration
 
@@ -19,7 +19,7 @@ class DiversitySettings(BaseModel):
     measure_fields: ClassVar[frozenset[str]] = frozenset({"backbone", "weights"})
 
     backbone: Backbone = "vgg"
-    weights: Path | None = None  # the backbone's, in place of the download
+    weights: WeightsFile | None = None  # the backbone's, in place of the download
     images: int = Field(default=100, ge=1)
     pairs: int = Field(default=19, ge=1)  # of translations, for each image
     classes: tuple[str, ...] = Field(
@@ -28,13 +28,6 @@ class DiversitySettings(BaseModel):
     min_box: float = Field(default=8.0, ge=1)  # the shorter side, in pixels
     crop_size: int = Field(default=64, ge=32, le=512)  # AlexNet fails under 31
     study_images: int = Field(default=12, ge=0)  # kept whole, for `bench study`
-
-    @field_validator("weights")
-    @classmethod
-    def _is_a_file(cls, path: Path | None) -> Path | None:
-        if path and not (path := path.expanduser().absolute()).is_file():
-            raise ValueError(f"there is no file {path}")
-        return path
 
     def class_indices(self, info: DatasetInfo) -> list[int]:
         wanted = {name.casefold() for name in self.classes}

@@ -29,7 +29,6 @@ def export_detector(run: Path, out: Path, choice: RowChoice) -> str:
     protocol: Any = TypeAdapter(TaskJob).validate_python(record.recipe["job"]).open_protocol()
     stored = stored_folder(run, record.recipe["model"])
     model: Any = initial_network(protocol, stored, record.seed, "cpu").yolo
-    model.names = dict(enumerate(protocol.class_names))
     longer_side = max(map(int, record.data.image_size.split("x")))
     stride = int(model.stride.max())
     # Plain values only, so that Ultralytics can load it without executing code.

@@ -38,7 +38,7 @@ def export_inputs_of_suite(choices: Choices, out: Path, progress: Progress) -> i
     if len(experiment.datasets) > 1:
         raise UsageError(f"give --dataset, one of {', '.join(experiment.datasets)}")
     with new_folder(out) as unfinished, scratch_in(out) as scratch:
-        train = plan_data(experiment)[0].for_task(experiment.settings.minor_cut)
+        train = plan_data(experiment)[0].for_control(experiment.settings.minor_cut)
         stages = {"source": train.source.stage, "target": train.target.stage}
         for name, stage in stages.items():
             pkgutil.resolve_name(stage.function)(Work(scratch / name), **stage.arguments)

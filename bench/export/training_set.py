@@ -19,6 +19,7 @@ from bench.export.rows import RowChoice, name_of, records_of
 from bench.export.translator import require_method
 from bench.machine import choose_runtime
 from bench.outside.stages import read_set
+from bench.own_weights import OwnWeights
 from bench.protocols.batches import Batches
 from bench.protocols.detection import Detection
 from bench.protocols.frames import Views
@@ -69,6 +70,7 @@ def _find(run: Path, choice: RowChoice) -> AnyRecord:
     """Where no task model was trained, a row's training set is still its translations."""
     folder = records_of(run)
     cells = [cell for cell in folder.cells if "model" in cell.recipe]
+    cells = [cell for cell in cells if cell.row.method != OwnWeights.name]
     rows = {(cell.data.name, cell.row.method, cell.variant, cell.seed) for cell in cells}
     others = [
         each

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from torch.nn import functional as F
 
 from bench.protocols.backbones import conv_block
 from bench.protocols.batches import Pool, Pools, balanced_chances
-from bench.protocols.frames import Pixels, Views, device_of, large_enough, to_images
+from bench.protocols.frames import Pixels, device_of, large_enough, to_images
 from bench.protocols.protocol import Objective, Protocol, Scores, TaskSettings
 from bench.protocols.resampling import Resampling
 from bench.transfer import to_device
@@ -68,7 +67,7 @@ class Classifier(Protocol[ClassifierSettings]):
         )
 
     @classmethod
-    def describe_scoring(cls, settings: ClassifierSettings) -> str:
+    def describe_scoring(cls, settings: ClassifierSettings, info: DatasetInfo) -> str:
         return f"objects with a side under {settings.min_box:g} px are left out"
 
     def build_network(self, *, fresh: bool) -> nn.Module:
@@ -96,9 +95,7 @@ class Classifier(Protocol[ClassifierSettings]):
             else:
                 cut = cut_out(pixels, [crops[index] for index in chosen], settings.crop_size)
                 labels = [crops[index].label for index in chosen]
-            views = Views.of(np.arange(len(cut)), settings.jitter, seed, step)
-            if whole:  # a mirrored digit or head is of another class, or of none
-                views = replace(views, scale=views.scale.abs())
+            views = self.views(np.arange(len(cut)), seed, step)
             truth = to_device(np.array(labels), device)
             return {"cross_entropy": F.cross_entropy(network(views.images(cut, device)), truth)}
 

@@ -23,9 +23,12 @@ from bench_datasets.samples import Objects
 class DetectionSettings(TaskSettings):
     row_fields: ClassVar[frozenset[str]] = TaskSettings.row_fields | {"recall_points"}
 
-    classes: Literal["one", "all"] = "one"
+    classes: Literal["auto", "one", "all"] = "auto"  # auto: as suits the dataset
     min_box: float = Field(default=6.0, ge=1)  # the shorter side, in pixels
     recall_points: Literal[11, 101] = 101
+
+    def each_class(self, info: DatasetInfo) -> bool:
+        return info.detect_each_class if self.classes == "auto" else self.classes == "all"
 
 
 S = TypeVar("S", bound=DetectionSettings)
@@ -40,8 +43,8 @@ class Detection(Protocol[S]):
         return None if info.object_classes else f"{info.title} has no boxes"
 
     @classmethod
-    def describe_scoring(cls, settings: S) -> str:
-        one = settings.classes == "one"
+    def describe_scoring(cls, settings: S, info: DatasetInfo) -> str:
+        one = not settings.each_class(info)
         return (
             f"{'all labelled objects are one class' if one else 'AP is a mean over classes'}, "
             f"AP50 has {settings.recall_points} recall points, "
@@ -50,10 +53,14 @@ class Detection(Protocol[S]):
 
     @property
     def class_names(self) -> tuple[str, ...]:
-        return self.info.object_classes if self.settings.classes == "all" else ("object",)
+        return self.info.object_classes if self.settings.each_class(self.info) else ("object",)
 
     def _classes(self, objects: Objects) -> NDArray[np.int64]:
-        return objects.classes if self.settings.classes == "all" else np.zeros_like(objects.classes)
+        return (
+            objects.classes
+            if self.settings.each_class(self.info)
+            else np.zeros_like(objects.classes)
+        )
 
     def targets(self, train: ImageSet, views: Views, device: torch.device) -> list[Labelled]:
         targets = []
@@ -68,7 +75,7 @@ class Detection(Protocol[S]):
         settings, device = self.settings, device_of(network)
 
         def losses(pixels: Pixels, step: int) -> dict[str, Tensor]:
-            views = Views.draw(usable, settings.batch_size, settings.jitter, seed, step)
+            views = self.views(usable.draw(settings.batch_size, step, seed), seed, step)
             images, targets = views.images(pixels, device), self.targets(train, views, device)
             return cast(Detector, network).losses(images, targets)
 

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from bench.protocols.backbones import BackboneSettings
 from bench.protocols.batches import Pools
 from bench.protocols.fcn_network import light_fcn8s, vgg16_fcn8s
-from bench.protocols.frames import Pixels, Views, device_of, to_images
+from bench.protocols.frames import Pixels, device_of, to_images
 from bench.protocols.protocol import Objective, Protocol, Scores
 from bench.protocols.resampling import Resampling
 from bench_datasets.dataset import DatasetInfo
@@ -47,7 +47,7 @@ class Fcn(Protocol[FcnSettings]):
         return f"FCN-8s{f' at {side}x{side}' if side else ''} on {settings.describe_backbone()}"
 
     @classmethod
-    def describe_scoring(cls, settings: FcnSettings) -> str:
+    def describe_scoring(cls, settings: FcnSettings, info: DatasetInfo) -> str:
         return "means are over the classes in the test labels, and void pixels are ignored"
 
     def build_network(self, *, fresh: bool) -> nn.Module:
@@ -66,7 +66,7 @@ class Fcn(Protocol[FcnSettings]):
         settings, device = self.settings, device_of(network)
 
         def losses(pixels: Pixels, step: int) -> dict[str, Tensor]:
-            views = Views.draw(usable, settings.batch_size, settings.jitter, seed, step)
+            views = self.views(usable.draw(settings.batch_size, step, seed), seed, step)
             labels = views.label_maps(train.label_maps, device)
             logits = self._logits(network, views.images(pixels, device))
             # A plain mean would be NaN for a batch that is all void.

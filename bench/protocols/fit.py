@@ -41,6 +41,13 @@ def warm_start(work: Work, job: TaskJob, train: Path) -> dict[str, Any]:
     )
 
 
+def keep_untouched(work: Work, job: TaskJob) -> dict[str, Any]:
+    """Store the model that the user gave."""
+    network = initial_network(job.open_protocol(), None, job.seed, "cpu")
+    torch.save(network.state_dict(), work.folder / MODEL_FILE)
+    return {"curves": {}}
+
+
 def fit_task_model(
     work: Work,
     job: TaskJob,

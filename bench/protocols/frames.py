@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from bench.protocols.batches import Pools
 from bench.seeding import derive_seed
 from bench.transfer import to_device
 from bench_datasets.samples import VOID
@@ -58,18 +57,16 @@ class Views:
     shift: Tensor  # N x 2
 
     @classmethod
-    def draw(cls, usable: Pools, count: int, jitter: float, seed: int, step: int) -> "Views":
-        return cls.of(usable.draw(count, step, seed), jitter, seed, step)
-
-    @classmethod
-    def of(cls, indices: NDArray[np.int64], jitter: float, seed: int, step: int) -> "Views":
+    def draw(
+        cls, indices: NDArray[np.int64], jitter: float, seed: int, step: int, *, mirror: bool = True
+    ) -> "Views":
         count = len(indices)
         generator = np.random.default_rng(derive_seed(seed, "views", step))
-        mirror = generator.choice([-1.0, 1.0], count)
+        sign = generator.choice([-1.0 if mirror else 1.0, 1.0], count)
         zoom = generator.uniform(1 - jitter, 1 + jitter, count)
         return cls(
             indices=indices,
-            scale=torch.from_numpy(np.stack([mirror * zoom, zoom], axis=1)).float(),
+            scale=torch.from_numpy(np.stack([sign * zoom, zoom], axis=1)).float(),
             shift=torch.from_numpy(generator.uniform(-jitter, jitter, (count, 2))).float(),
         )
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from bench.protocols import load_protocol
 from bench.protocols.protocol import Protocol
+from bench.settings_files import validate
 from bench_datasets.dataset import DatasetInfo
 
 
@@ -17,4 +18,4 @@ class TaskJob:
 
     def open_protocol(self) -> Protocol[Any]:
         protocol = load_protocol(self.protocol)
-        return protocol(protocol.Settings(**self.settings), self.info)
+        return protocol(validate(protocol.Settings, self.settings, self.protocol), self.info)

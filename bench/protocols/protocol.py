@@ -2,13 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, NotRequired, TypedDict, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 from torch import Tensor, nn
 
 from bench.protocols.batches import Pools
-from bench.protocols.frames import Pixels
+from bench.protocols.frames import Pixels, Views
 from bench_datasets.dataset import DatasetInfo
 from bench_datasets.image_set import ImageSet
 
@@ -31,6 +34,11 @@ class TaskSettings(BaseModel):
     weight_decay: float = Field(default=0.01, ge=0, le=1)
     drop_at: float | None = Field(default=None, gt=0, le=1)  # see `fit.rate_factor`
     jitter: float = Field(default=0.0, ge=0, le=0.5)  # random zoom and shift, as a share of a side
+
+    @property
+    def start_file(self) -> Path | None:
+        """The user's own weights, which a fresh network holds."""
+        return None
 
 
 class NothingToScoreError(Exception):
@@ -70,6 +78,10 @@ class Protocol(ABC, Generic[S]):
         """Why this protocol cannot run on that dataset, if it cannot."""
 
     @classmethod
+    def check(cls, settings: S, info: DatasetInfo) -> None:
+        """Raise, before any training, if these settings cannot work on that dataset."""
+
+    @classmethod
     def metrics_on(cls, info: DatasetInfo) -> tuple[str, ...]:
         return cls.metrics
 
@@ -77,7 +89,9 @@ class Protocol(ABC, Generic[S]):
     def describe(cls, settings: S, info: DatasetInfo) -> str:
         """One sentence for a table's caption."""
         training = cls.describe_training(settings)
-        return f"{cls.describe_network(settings)}, {training}; {cls.describe_scoring(settings)}."
+        return (
+            f"{cls.describe_network(settings)}, {training}; {cls.describe_scoring(settings, info)}."
+        )
 
     @classmethod
     def describe_training(cls, settings: S) -> str:
@@ -92,7 +106,10 @@ class Protocol(ABC, Generic[S]):
 
     @classmethod
     @abstractmethod
-    def describe_scoring(cls, settings: S) -> str: ...
+    def describe_scoring(cls, settings: S, info: DatasetInfo) -> str: ...
+
+    def views(self, indices: NDArray[np.int64], seed: int, step: int) -> Views:
+        return Views.draw(indices, self.settings.jitter, seed, step, mirror=self.info.may_mirror)
 
     @abstractmethod
     def build_network(self, *, fresh: bool) -> nn.Module:

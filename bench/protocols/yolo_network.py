@@ -4,8 +4,9 @@ This is the only module that imports Ultralytics, which is licensed under the AG
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -42,25 +43,38 @@ def _process_left_as_found() -> Iterator[None]:
 
 with _process_left_as_found():
     from ultralytics.cfg import get_cfg
-    from ultralytics.nn.tasks import DetectionModel
+    from ultralytics.nn.modules.head import Detect, v10Detect
+    from ultralytics.nn.tasks import DetectionModel, torch_safe_load
     from ultralytics.utils import ROOT
     from ultralytics.utils.tal import dist2bbox, make_anchors
 
-COARSEST_STRIDE = 32
+PLAIN_HEADS = Detect, v10Detect
+
+
+def new_model(name: str, classes: Sequence[str]) -> Any:
+    family, scale = name[:-1], name[-1]
+    # Given a bare name, Ultralytics would prefer a file of that name in the working directory.
+    file = ROOT / "cfg" / "models" / family.removeprefix("yolo") / f"{family}.yaml"
+    layout = yaml.safe_load(file.read_bytes()) | {"scale": scale, "nc": len(classes)}
+    model = DetectionModel(layout, verbose=False)
+    model.names = dict(enumerate(classes))
+    return model
+
+
+def load_without_code(file: Path) -> dict[str, Any]:
+    """Only Ultralytics' and torch's own classes are unpickled."""
+    return torch_safe_load(file, safe_only=True)[0]
 
 
 class YoloDetector(Detector):
-    def __init__(self, name: str, classes: int) -> None:
+    def __init__(self, model: Any) -> None:
         super().__init__()
-        family, scale = name[:-1], name[-1]
-        # Given a bare name, Ultralytics would prefer a file of that name in the working directory.
-        file = ROOT / "cfg" / "models" / family.removeprefix("yolo") / f"{family}.yaml"
-        layout = yaml.safe_load(file.read_bytes()) | {"scale": scale, "nc": classes}
-        self.yolo = DetectionModel(layout, verbose=False)
+        self.yolo = model
         self.yolo.args = get_cfg()
+        self.coarsest_stride = int(model.stride.max())
 
     def losses(self, images: Tensor, targets: list[Labelled]) -> dict[str, Tensor]:
-        padded = pad_to_multiple(images, COARSEST_STRIDE)
+        padded = pad_to_multiple(images, self.coarsest_stride)
         outputs = self._raw_outputs(padded)
         height, width = padded.shape[-2:]
         boxes, classes = zip(*targets, strict=True)
@@ -80,23 +94,32 @@ class YoloDetector(Detector):
     def detect(self, images: Tensor) -> list[Found]:
         head = self.yolo.model[-1]
         head.training = True  # this flag alone: the head would otherwise decode boxes in bfloat16
-        outputs = self._raw_outputs(pad_to_multiple(images, COARSEST_STRIDE))
+        outputs = self._raw_outputs(pad_to_multiple(images, self.coarsest_stride))
         head.training = self.training
+        outputs = outputs.get("one2many", outputs)
         with torch.autocast(images.device.type, enabled=False):
             centres, strides = make_anchors(outputs["feats"], head.stride)
             distances = head.dfl(outputs["boxes"]).transpose(1, 2)
             corners = dist2bbox(distances, centres, xywh=False) * strides
         corners = clip_boxes_to_image(corners, images.shape[-2:])
-        return list(map(_suppress_overlaps, corners, outputs["scores"].sigmoid()))
+        return list(map(_suppress_overlaps, corners, self.confidences(outputs["scores"])))
+
+    def confidences(self, scores: Tensor) -> Tensor:
+        return scores.sigmoid()
 
     def _raw_outputs(self, images: Tensor) -> dict[str, Any]:
-        outputs = self.yolo(images)
-        return {
-            "boxes": outputs["boxes"].float(),
-            "scores": outputs["scores"].float(),
-            # Anchors take their grid and their type from these; no value is read.
-            "feats": [level[:, :1].detach().float() for level in outputs["feats"]],
-        }
+        return _in_float32(self.yolo(images))
+
+
+def _in_float32(outputs: dict[str, Any]) -> dict[str, Any]:
+    if "one2many" in outputs:  # YOLOv10 and YOLO26 have two heads
+        return {name: _in_float32(head) for name, head in outputs.items()}
+    return {
+        "boxes": outputs["boxes"].float(),
+        "scores": outputs["scores"].float(),
+        # Anchors take their grid and their type from these; no value is read.
+        "feats": [level[:, :1].detach().float() for level in outputs["feats"]],
+    }
 
 
 def _suppress_overlaps(boxes: Tensor, confidences: Tensor) -> Found:

@@ -61,7 +61,7 @@ class Sampler:
     layout: torch.memory_format = torch.channels_last
 
     def draw(self, stream: str, step: int, count: int, labelled_only: bool = False) -> Batch:
-        if labelled_only and self.labelled is not None:
+        if labelled_only and self.labelled is not None and len(self.labelled):
             places = batch_indices(len(self.labelled), count, step, self.seed, stream)
             frames = self.labelled[places]
         else:

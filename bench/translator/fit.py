@@ -28,9 +28,9 @@ def _sampler(
     labelled = None
     if domain in method.declare(method.settings).labels:
         limit = job.target_labels if domain == "target" else None
-        labelled = labelled_indices(len(images), limit, job.seed)
-    # A mirrored street is a street, but a mirrored digit or head may be of another class.
-    flip = job.info.map_kind != "classes"
+        count = min(job.labelled.get(domain, len(images)), len(images))
+        labelled = labelled_indices(count, limit, job.seed)
+    flip = job.info.may_mirror
     seed = derive_seed(job.seed, "translator", domain)
     return Sampler(images, labelled, method.context.size, flip, device, seed, layout_of(method))
 

@@ -1,10 +1,10 @@
 """One translator to train or to run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from bench.translator.settings import TranslatorSettings
-from bench_datasets.dataset import DatasetInfo
+from bench_datasets.dataset import DatasetInfo, Domain
 
 
 @dataclass(frozen=True)
@@ -15,3 +15,5 @@ class TranslatorJob:
     info: DatasetInfo
     seed: int
     target_labels: int | None  # how many target frames' labels may be read; None: all
+    # How many of a domain's frames, which come first, have labels. Absent: all.
+    labelled: dict[Domain, int] = field(default_factory=dict)

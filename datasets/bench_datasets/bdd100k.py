@@ -86,7 +86,9 @@ class Bdd100k(ListedDataset):
             info = replace(info, split_note=info.split_note + _UNTAGGED_NOTES[options.untagged])
         if options.objects == "all" and info.object_classes:
             classes = ("background", *ALL_CLASSES)
-            info = replace(info, object_classes=ALL_CLASSES, map_classes=classes)
+            info = replace(
+                info, object_classes=ALL_CLASSES, map_classes=classes, detect_each_class=True
+            )
         super().__init__(info, self._root, place())
 
     def for_translator(self) -> Dataset:

@@ -33,8 +33,7 @@ class DatasetInfo:
     map_classes: tuple[str, ...]  # for filled boxes: background, then the object classes
     object_classes: tuple[str, ...] = ()  # empty where there are no boxes
     may_mirror: bool = True  # false where a left-right flip spoils an image, as it does a digit
-    # For each class of `map_classes`, the class of its mirror image. Empty where none changes.
-    mirrored_classes: tuple[int, ...] = ()
+    detect_each_class: bool = False  # by default; else a detector takes all objects for one class
     minor_classes: tuple[str, ...] = ()  # those that an imbalanced experiment cuts by default
     split_note: str  # one sentence for captions: how the splits were made
     credit: str  # who made and labelled it

@@ -75,6 +75,7 @@ class Mixture(Dataset):
             target=" or ".join(dict.fromkeys(info.target for info in infos)),
             map_kind="masks" if has_masks else "boxes",
             map_classes=tuple(_SCENE_CLASSES) if has_masks else _BOX_CLASSES,
+            may_mirror=all(info.may_mirror for info in infos),
             split_note=" ".join(dict.fromkeys(info.split_note for info in infos)),
             credit=" ".join(dict.fromkeys(info.credit for info in infos)),
         )

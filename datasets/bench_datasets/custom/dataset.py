@@ -131,6 +131,7 @@ def _describe(options: CustomOptions, labelled: Labelled, split_note: str) -> Da
         map_kind=labelled.kind,
         map_classes=("background", *classes)[:VOID] if boxes else classes,
         object_classes=classes if boxes else (),
+        detect_each_class=True,
         may_mirror=labelled.kind != "classes" if options.mirror is None else options.mirror,
         split_note=split_note,
         credit="",

@@ -39,6 +39,12 @@ class CustomFrame:
     content: str
     labels: Labelling | None
 
+    @property
+    def label(self) -> int:
+        """The class of an image from a class folder."""
+        assert isinstance(self.labels, int)
+        return self.labels
+
     def image_fingerprint(self) -> str:
         return self.content
 

@@ -14,6 +14,7 @@ INFO = DatasetInfo(
     source="printed",
     target="handwritten",
     map_kind="classes",
+    may_mirror=False,
     map_classes=tuple("0123456789"),
     minor_classes=tuple("67890"),
     split_note="Every digit is drawn anew, so no two splits or domains share one.",

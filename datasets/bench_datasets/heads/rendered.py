@@ -82,6 +82,7 @@ class Heads(Dataset):
         source="simulated",
         target="camera-like",
         map_kind="classes",
+        may_mirror=False,  # mirror images are frames of their own, with mirrored labels
         map_classes=FULL_CIRCLE.names,
         minor_classes=MINOR_CLASSES,
         split_note=(

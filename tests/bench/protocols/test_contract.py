@@ -53,7 +53,7 @@ def test_rows_differ_only_in_pixels(lab, name):
 
     untranslated = lab.fit(job, scenes, start)
     assert lab.same_model(untranslated, row(plain=pixels, sampled=pixels))
-    assert not lab.same_model(untranslated, row(plain=255 - pixels))
+    assert not lab.same_model(untranslated, row(plain=255 - pixels, sampled=pixels))
 
 
 @every_protocol

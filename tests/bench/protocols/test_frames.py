@@ -17,7 +17,7 @@ def test_images_maps_and_boxes_move_together(step, jitter):
     maps = np.zeros((1, 48, 400), np.uint8)
     maps[0, 14:30, 101:190] = 1
     pixels = np.repeat(255 * maps[..., None], 3, axis=3)
-    views = Views.of(np.arange(1), jitter, 0, step)
+    views = Views.draw(np.arange(1), jitter, 0, step)
     with Runtime(precision="bfloat16").autocast():
         box = torch.from_numpy(views.boxes(0, np.float32([[101, 14, 190, 30]]), (400, 48)))
         shown = (views.label_maps(maps, "cpu") == 1, views.images(pixels, "cpu")[:, 0] > 0.6)
@@ -34,7 +34,7 @@ def test_what_comes_into_view_from_outside_is_void():
 
 def test_without_jitter_frames_are_only_mirrored():
     pixels = np.random.default_rng(0).integers(0, 256, (1, 4, 6, 3), dtype=np.uint8)
-    images = Views.of(np.zeros(16, int), 0, 0, 0).images(pixels, "cpu")
+    images = Views.draw(np.zeros(16, int), 0, 0, 0).images(pixels, "cpu")
     seen = (255 * images).round().byte().permute(0, 2, 3, 1).numpy()
     assert {image.tobytes() for image in seen} == {pixels.tobytes(), pixels[:, :, ::-1].tobytes()}
 
