@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from bench import mlflow_run
 from bench.mlflow_run import slot_of, stamp_of
 from bench.mlflow_store import LocalStore, RemoteStore, prepare_environment
+from reports.mlflow_names import EXPERIMENT_PREFIX, experiment_name, run_name
 from reports.ordering import grouped
 from reports.records import AnyRecord
 
@@ -49,7 +50,7 @@ class MlflowMirror:
         try:
             writer = _Writer(store, self._out)
             writer.discard_half_written()
-            for name, same in grouped(new, mlflow_run.experiment_name).items():
+            for name, same in grouped(new, experiment_name).items():
                 experiment_id = writer.open_experiment(name)
                 # One request, where asking a server about each record would take seconds.
                 finished = writer.finished_stamps(experiment_id) if len(same) > 1 else set()
@@ -70,7 +71,7 @@ class _Writer:
 
     def discard_half_written(self) -> None:
         """Only this folder's: on a shared server, others may be writing theirs."""
-        ours = f"name LIKE '{mlflow_run.EXPERIMENT_PREFIX}%'"
+        ours = f"name LIKE '{EXPERIMENT_PREFIX}%'"
         ids = [found.experiment_id for found in self._client.search_experiments(filter_string=ours)]
         condition = f"tags.`{WRITER_TAG}` = '{self._store.writer}' AND status = 'RUNNING'"
         for run in self._search(ids, condition) if ids else []:
@@ -129,9 +130,7 @@ class _Writer:
             OUTDATED_TAG: "false",
         }
         client = self._client
-        run_id = client.create_run(
-            experiment_id, now, tags, mlflow_run.run_name(record)
-        ).info.run_id
+        run_id = client.create_run(experiment_id, now, tags, run_name(record)).info.run_id
         try:
             client.log_batch(
                 run_id,

@@ -9,21 +9,11 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from reports.ordering import place_of, stage_of
+from reports.ordering import place_of
 from reports.records import AnyRecord, CellRecord
 
-EXPERIMENT_PREFIX = "i2i-bench "
 LONGEST_NAME = 250
 LONGEST_VALUE = 5000
-
-
-def experiment_name(record: AnyRecord) -> str:
-    return f"{EXPERIMENT_PREFIX}{record.suite} ({record.profile})"
-
-
-def run_name(record: AnyRecord) -> str:
-    parts = (record.data.name, record.row.method, record.variant, stage_of(record))
-    return " / ".join([*filter(None, parts), f"seed {record.seed}"])
 
 
 def slot_of(record: AnyRecord) -> str:

@@ -5,7 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from reports.ordering import comparison_key, grouped, in_order, protocol_rank, row_key
+from reports.ordering import (
+    RowKey,
+    comparison_key,
+    grouped,
+    in_order,
+    key_of,
+    protocol_rank,
+    row_key,
+)
 from reports.records import (
     AnyRecord,
     CellRecord,
@@ -17,7 +25,10 @@ from reports.records import (
     TranslatorRecord,
 )
 from reports.rows import Group, group_of
-from reports.scores import Score, clear_gap, decimals_of
+from reports.scores import SOURCE_PREFIX, Score
+from reports.statistics import Judgement, judge
+
+DIAGNOSES = ("survival", "realism")
 
 
 @dataclass
@@ -28,7 +39,7 @@ class Entry:
     cells: list[CellRecord]
     scores: dict[str, Score]
     fewer_seeds: bool = False
-    best_in: set[str] = field(default_factory=set)
+    best_in: set[str] = field(default_factory=set)  # or tied with the best
     gap_share: float | None = None  # of the ranking metric; 1 is the whole gap
 
     @property
@@ -44,7 +55,7 @@ class Board:
     task: Task
     column: Column | None
     entries: list[Entry]
-    gap_is_noise: bool
+    judgements: dict[str, Judgement[RowKey]]  # by metric; none under `diversity`
 
     @property
     def ranking_metric(self) -> str:
@@ -58,9 +69,15 @@ class Board:
     def has_shares(self) -> bool:
         return any(entry.gap_share is not None for entry in self.entries)
 
-    def winners(self, with_target_labels: bool) -> list[Entry]:
-        rivals = _rivals(self.entries, with_target_labels)
-        return [entry for entry in rivals if self.ranking_metric in entry.best_in]
+    @property
+    def judgement(self) -> Judgement[RowKey]:
+        return self.judgements[self.ranking_metric]
+
+    @property
+    def gap_is_noise(self) -> bool:
+        """The baseline and the reference are both there, and cannot be told apart."""
+        anchors = {row.anchor for row in self.judgement.rows.values()}
+        return anchors >= {"floor", "ceiling"} and not self.has_shares
 
 
 @dataclass(frozen=True)
@@ -75,10 +92,19 @@ class Comparison:
     rows: list[Row]
     columns: list[Column]
     boards: list[Board]  # of the protocols that can exist on this data
-    cells: list[CellRecord]
+    cells: list[CellRecord]  # the diagnoses too
     translators: list[TranslatorRecord]
     folders: Sequence[Path]  # the output folders that hold its records
     provenance: str  # among merged folders: where it comes from, and why it stands apart
+
+    @property
+    def task_cells(self) -> list[CellRecord]:
+        return [cell for cell in self.cells if cell.task.kind not in DIAGNOSES]
+
+    @property
+    def judged(self) -> list[Board]:
+        """The boards of task models."""
+        return [board for board in self.boards if board.judgements]
 
 
 def compare(
@@ -104,7 +130,9 @@ def _comparison(records: list[AnyRecord], folders: Sequence[Path], provenance: s
     named = {record.column.name: record.column for record in records if record.column}
     columns = sorted(named.values(), key=lambda column: column.position)
     places: Sequence[Column | None] = columns or [None]
-    by_protocol = grouped(cells, lambda cell: cell.task.protocol)
+    by_protocol = grouped(
+        (cell for cell in cells if cell.task.kind not in DIAGNOSES), lambda cell: cell.task.protocol
+    )
     return Comparison(
         suite=first.suite,
         profile=first.profile,
@@ -134,69 +162,37 @@ def _with_column_as_row(record: AnyRecord) -> AnyRecord:
     return record.model_copy(update={"row": row, "column": None})
 
 
+def holds_in(column: Column | None, cell: CellRecord) -> bool:
+    """A row off the axis holds in every column."""
+    return cell.column is None or (column is not None and cell.column.name == column.name)
+
+
 def _board(rows: list[Row], column: Column | None, cells: list[CellRecord]) -> Board:
     # A cell that never ran may know less about its task than one that did.
     task = min(cells, key=lambda cell: cell.status != "ok").task
-    here = (c for c in cells if not c.column or (column and c.column.name == column.name))
-    by_row = grouped(here, row_key)
-    entries = [_entry(row, by_row.get((row.method, row.variant), [])) for row in rows]
-    most_seeds = max(entry.seeds for entry in entries)
+    by_row = grouped((cell for cell in cells if holds_in(column, cell)), row_key)
+    entries = [entry_of(row, by_row.get(key_of(row), [])) for row in rows]
+    scored = {key_of(e.row): [c for c in e.cells if c.status == "ok"] for e in entries}
+    # Noise is diverse too, so under `diversity` the highest score is no winner.
+    metrics = list(task.metrics) if task.kind != "diversity" else []
+    measured = {metric for entry in entries for metric in entry.scores}
+    metrics += [SOURCE_PREFIX + metric for metric in metrics if SOURCE_PREFIX + metric in measured]
+    judgements = {metric: judge(scored, metric) for metric in metrics}
+    board = Board(task, column, entries, judgements)
     for entry in entries:
-        entry.fewer_seeds = 0 < entry.seeds < most_seeds
-    if task.kind == "diversity":  # noise is diverse too, so the highest score is no winner
-        return Board(task, column, entries, gap_is_noise=False)
-    for metric in task.metrics:
-        _mark_best(entries, metric)
-    return Board(task, column, entries, _share_gap(entries, task.metrics[0]))
+        key = key_of(entry.row)
+        entry.fewer_seeds = 0 < entry.seeds < board.seeds
+        entry.best_in = {metric for metric in metrics if key in judgements[metric].bold}
+        if judgements:
+            entry.fewer_seeds = bool(entry.seeds) and key not in board.judgement.means
+            entry.gap_share = board.judgement.gap_shares.get(key)
+    return board
 
 
-def _entry(row: Row, cells: list[CellRecord]) -> Entry:
+def entry_of(row: Row, cells: list[CellRecord]) -> Entry:
     values: dict[str, list[float]] = {}
     for cell in cells:
         for metric, value in cell.metrics.items():
             if math.isfinite(value):
                 values.setdefault(metric, []).append(value)
     return Entry(row, cells, {metric: Score.of(seeds) for metric, seeds in values.items()})
-
-
-def _rivals(entries: list[Entry], with_target_labels: bool) -> list[Entry]:
-    return [
-        entry
-        for entry in entries
-        if entry.row.anchor != "ceiling"
-        and bool(entry.row.target_labels) == with_target_labels
-        and not entry.fewer_seeds  # its mean leaves out the seeds on which it failed
-    ]
-
-
-def _mark_best(entries: list[Entry], metric: str) -> None:
-    """Rows that print the same score share the win."""
-    for with_target_labels in (False, True):
-        rivals = [entry for entry in _rivals(entries, with_target_labels) if metric in entry.scores]
-        shown = [round(entry.scores[metric].mean, decimals_of(metric)) for entry in rivals]
-        for entry, score in zip(rivals, shown, strict=True):
-            if score == max(shown):
-                entry.best_in.add(metric)
-
-
-def _share_gap(entries: list[Entry], metric: str) -> bool:
-    """Give each entry its share of the gap. Returns whether the gap is there but within noise."""
-
-    def whole_score(entry: Entry) -> Score | None:
-        return None if entry.fewer_seeds else entry.scores.get(metric)
-
-    def score_at(anchor: str) -> Score | None:
-        # A curve has many reference rows, of which the largest sets the scale.
-        anchors = [entry for entry in entries if entry.row.anchor == anchor]
-        return whole_score(max(anchors, key=lambda e: e.row.target_labels)) if anchors else None
-
-    floor, ceiling = score_at("floor"), score_at("ceiling")
-    if floor is None or ceiling is None:
-        return False
-    gap = clear_gap(floor, ceiling)
-    if gap is None:
-        return True
-    for entry in entries:
-        if score := whole_score(entry):
-            entry.gap_share = (score.mean - floor.mean) / gap
-    return False

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reports.comparison import Comparison, compare
 from reports.ordering import comparison_key, grouped, place_of
-from reports.records import AnyRecord, TranslatorRecord
+from reports.records import AnyRecord, CellRecord, Picture
 
 
 @dataclass
@@ -68,11 +68,19 @@ def _names(pool: _Pool) -> str:
 
 
 def _with_whole_paths(folder: Path, record: AnyRecord) -> AnyRecord:
-    if not isinstance(record, TranslatorRecord):
-        return record
-
     def whole(files: list[str]) -> list[str]:
-        return [str(folder / file) for file in files]
+        return [file and str(folder / file) for file in files]
 
-    pictures = {"inputs": whole(record.inputs), "references": whole(record.references)}
-    return record.model_copy(update=pictures | {"samples": list(map(whole, record.samples))})
+    def moved(picture: Picture) -> Picture:
+        file, before = whole([picture.file, picture.before])
+        return picture.model_copy(update={"file": file, "before": before})
+
+    if isinstance(record, CellRecord):
+        return record.model_copy(update={"pictures": list(map(moved, record.pictures))})
+    changes = {
+        "inputs": whole(record.inputs),
+        "references": whole(record.references),
+        "samples": list(map(whole, record.samples)),
+        "input_labels": list(map(moved, record.input_labels)),
+    }
+    return record.model_copy(update=changes)

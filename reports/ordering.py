@@ -3,10 +3,11 @@
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
-from reports.records import CellRecord, Record
+from reports.records import CellRecord, Record, Row
 
 PROTOCOL_ORDER = ("yolo", "faster-rcnn", "fcn", "classifier")
 
+RowKey = tuple[str, str]
 R = TypeVar("R", bound=Record)
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
@@ -17,8 +18,12 @@ def comparison_key(record: Record) -> tuple[str, ...]:
     return record.suite, record.profile, record.data.name, record.data.model_dump_json()
 
 
-def row_key(record: Record) -> tuple[str, str]:
-    return record.row.method, record.row.variant
+def key_of(row: Row) -> RowKey:
+    return row.method, row.variant
+
+
+def row_key(record: Record) -> RowKey:
+    return key_of(record.row)
 
 
 def stage_of(record: Record) -> str:

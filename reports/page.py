@@ -1,19 +1,30 @@
-"""report/index.html: one file that needs no script and no network."""
+"""report/index.html: one file that needs no network, and shows its tables without its script."""
 
+import hashlib
+from base64 import b64encode
 from collections.abc import Sequence
-from functools import cache, partial
-from itertools import groupby
+from functools import cache
+from importlib.resources import files
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from reports.comparison import Comparison, compare
+from reports.copies import FORMATS
 from reports.files import write_atomically
-from reports.gallery import data_uri, gallery_of
-from reports.layouts import exhibits_of
-from reports.layouts.consumption import consumption_table
+from reports.layouts import parts_of
+from reports.layouts.findings import findings_of, runs_of
+from reports.layouts.ranking import ranking_tables
+from reports.pictures import Album, data_uri
+from reports.plots import svg_of
+from reports.provenance import Ledger, hardware_of, versions_of
 from reports.records import CellRecord, Origin, TranslatorRecord
-from reports.table import Heading
+from reports.statistics import INTERVAL_RULE
+
+PAGE_BYTES = 9_500_000  # pictures get what the rest leaves of it
+LEAST_PICTURE_BYTES = 2_000_000
+GLYPHS = {"": "――", "o": "●○", "s": "■□", "^": "▲△", "D": "◆◇", "v": "▼▽"}  # filled, hollow
 
 
 def write_report(
@@ -27,14 +38,25 @@ def write_report(
 
 
 def write_page(out: Path, comparisons: Sequence[Comparison], pending: int = 0) -> None:
-    page = _template().render(
-        comparisons=comparisons, pending=pending, gallery_of=partial(gallery_of, out)
+    """An unfinished page leaves out the plots, which take longer than all the rest."""
+    album, templates = Album(out), _templates()
+    body = templates.get_template("sections.html.j2").render(
+        comparisons=comparisons, pending=pending, album=album, ledger=Ledger()
+    )
+    images, cut_to = album.embedded(max(PAGE_BYTES - len(body.encode()), LEAST_PICTURE_BYTES))
+    script = files("reports").joinpath("templates/report.js").read_text(encoding="utf-8")
+    page = templates.get_template("report.html.j2").render(
+        body=Markup(body),
+        images=images,
+        cut_to=cut_to,
+        script=Markup(script),
+        script_hash=Markup(b64encode(hashlib.sha256(script.encode()).digest()).decode()),
     )
     write_atomically(out / "report" / "index.html", page)
 
 
 @cache
-def _template() -> Template:
+def _templates() -> Environment:
     environment = Environment(
         loader=PackageLoader("reports"),
         autoescape=True,
@@ -43,21 +65,23 @@ def _template() -> Template:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        consumption_table=consumption_table, exhibits_of=exhibits_of, origins_of=_origins_of
+        findings_of=findings_of,
+        formats=FORMATS,
+        glyphs=GLYPHS,
+        interval_rule=INTERVAL_RULE,
+        origins_of=_origins_of,
+        parts_of=parts_of,
+        ranking_tables=ranking_tables,
+        runs_of=runs_of,
     )
     environment.filters.update(
-        spans=_spans,
-        svg_uri=lambda svg: data_uri("svg+xml", svg.encode()),
+        drawn=lambda panel: data_uri("svg+xml", svg_of(panel).encode()),
+        hardware=hardware_of,
         thousands="{:,}".format,
         type_name=lambda exhibit: type(exhibit).__name__,
+        versions=versions_of,
     )
-    return environment.get_template("report.html.j2")
-
-
-def _spans(headings: list[Heading]) -> list[tuple[str, int]]:
-    """Each span and its width in columns, or nothing if there is none."""
-    spans = [heading.span for heading in headings]
-    return [(span, len(list(same))) for span, same in groupby(spans)] if any(spans) else []
+    return environment
 
 
 def _origins_of(comparison: Comparison) -> list[Origin]:

@@ -1,8 +1,8 @@
 """Result records: the JSON files that are the truth, of which all other outputs are views."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, Field, JsonValue
 
 FORMAT_VERSION = 1
 
@@ -19,7 +19,7 @@ class Presentation(BaseModel):
 
     description: str = ""
     # leaderboard: rows by protocols. columns: rows by the axis's columns. curve: the rows on the
-    # axis make a curve, against which the others are valued.
+    # axis make a curve, against which the others are valued. ship: scores on both domains.
     layout: Layout = "leaderboard"
     axis: str = ""  # what the columns vary: "Strategy"
     published: list[str] = []  # the papers' tables that belong beside it: "multimodal-auggan/7"
@@ -103,7 +103,8 @@ class Picture(BaseModel):
     file: str = ""
     before: str = ""  # the untranslated image
     boxes: list[Box] = []
-    legend: dict[str, str] = {}  # of a mask: class name -> "#rrggbb"
+    # Of a mask: class name -> colour.
+    legend: dict[str, Annotated[str, Field(pattern="^#[0-9a-fA-F]{6}$")]] = {}
     note: str = ""
 
 
@@ -124,6 +125,7 @@ class Record(BaseModel):
     basis: dict[str, str] = {}  # named fingerprints of its code, data and settings
     settings: dict[str, JsonValue] = {}
     recipe: dict[str, JsonValue] = {}  # how `bench export` makes its training set again
+    command: list[str] = []  # makes this record again
     curves: dict[str, list[tuple[int, float]]] = {}  # loss name -> (step, value)
     seconds: float = 0.0  # of its own training
     origin: Origin

@@ -32,7 +32,7 @@ def write_merged_csv(out: Path, sections: Mapping[int, Sequence[CellRecord]]) ->
 def _write(out: Path, lines: Iterable[Fields]) -> None:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
-        [_inert(field) if isinstance(field, str) else field for field in line] for line in lines
+        [inert(field) if isinstance(field, str) else field for field in line] for line in lines
     )
     write_atomically(out / "results.csv", text.getvalue())
 
@@ -49,7 +49,7 @@ def _lines(cells: Sequence[CellRecord]) -> Iterator[Fields]:
             )
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """On one line, and never a formula in a spreadsheet."""
     line = " ".join(text.split())
     return f"'{line}" if line.startswith(FORMULA_STARTS) else line

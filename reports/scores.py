@@ -1,6 +1,5 @@
-"""Metrics, their statistics over seeds, and the rule for when a gap is more than noise."""
+"""How metrics are shown, and their mean and spread over seeds."""
 
-import math
 import statistics
 from dataclasses import dataclass
 
@@ -14,25 +13,26 @@ METRIC_TITLES = {
     "balanced_accuracy": "Balanced acc.",
     "minor_accuracy": "Minor-class acc.",
     "lpips": "LPIPS",
+    "kid": "KID",
+    "fid": "FID",
+    "survival": "All",
+    "survival_small": "Small",
+    "survival_medium": "Medium",
+    "survival_large": "Large",
+    "invented": "Invented",
 }
-# In points of a percentage. One seed gives no measure of noise, so its gap must be wide.
-LEAST_GAP_FOR_ONE_SEED = 5.0
-LEAST_GAP = 1.0
-STANDARD_ERRORS = 2.0
-
-NOISE_RULE = (
-    f"A gap counts as noise unless it is over {LEAST_GAP_FOR_ONE_SEED:g} points with one seed, or, "
-    f"with several, over {LEAST_GAP:g} point and over {STANDARD_ERRORS:g} standard errors of the "
-    "difference."
-)
+DECIMALS = {"lpips": 3, "kid": 5, "invented": 2}
+SOURCE_PREFIX = "source_"  # of a metric on held-out source images
 
 
 def metric_title(metric: str) -> str:
+    if metric.startswith(SOURCE_PREFIX):
+        return f"source {metric_title(metric.removeprefix(SOURCE_PREFIX))}"
     return METRIC_TITLES.get(metric, metric)
 
 
 def decimals_of(metric: str) -> int:
-    return 3 if metric == "lpips" else 1
+    return DECIMALS.get(metric, 1)
 
 
 @dataclass(frozen=True)
@@ -45,13 +45,3 @@ class Score:
     def of(cls, values: list[float]) -> "Score":
         spread = statistics.stdev(values) if len(values) > 1 else None
         return cls(statistics.fmean(values), spread, len(values))
-
-
-def clear_gap(floor: Score, ceiling: Score) -> float | None:
-    """How far `ceiling` is above `floor`, or None if that is within noise."""
-    noise = LEAST_GAP_FOR_ONE_SEED
-    if floor.spread is not None and ceiling.spread is not None:
-        error = math.sqrt(floor.spread**2 / floor.seeds + ceiling.spread**2 / ceiling.seeds)
-        noise = max(LEAST_GAP, STANDARD_ERRORS * error)
-    gap = ceiling.mean - floor.mean
-    return gap if gap > noise else None

@@ -1,7 +1,11 @@
-"""What a page shows. Every table is one `Table`, which knows neither records nor HTML."""
+"""Every table is one `Table`, from which the page, the terminal and the copies are drawn."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Literal
+
+from reports.records import CellRecord
 
 Tone = Literal["", "faint", "failed"]
 
@@ -9,11 +13,13 @@ Tone = Literal["", "faint", "failed"]
 @dataclass(frozen=True)
 class Cell:
     text: str = ""
-    spread: str = ""  # "±0.7"
+    spread: str = ""  # "±0.7", or an interval
     mark: str = ""  # refers to a note
     best: bool = False
     tone: Tone = ""
     shade: float = 0.0  # from 0 to 1
+    value: float | None = None  # to sort by, where the text does not start with it
+    behind: Sequence[CellRecord] = ()  # the seeds that gave the number
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,16 @@ class Table:
     shape: Literal["tall", "wide", "matrix"] = "tall"
     published_in: str = ""  # set for figures that are not ours
 
+    @property
+    def lines(self) -> list[Line]:
+        return [line for block in self.blocks for line in block.lines]
+
+    @property
+    def spans(self) -> list[tuple[str, int]]:
+        """Each span and its width in columns, or nothing if there is none."""
+        spans = [heading.span for heading in self.headings]
+        return [(span, len(list(same))) for span, same in groupby(spans)] if any(spans) else []
+
 
 @dataclass(frozen=True)
 class TableSet:
@@ -63,12 +79,3 @@ class TableSet:
     caption: str
     tables: list[Table]
     unfolded: bool
-
-
-@dataclass(frozen=True)
-class Plot:
-    caption: str
-    svg: str
-
-
-Exhibit = Table | TableSet | Plot | Note

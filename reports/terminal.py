@@ -15,7 +15,7 @@ from reports.records import CellRecord
 from reports.table import Cell, Note, Table
 
 BEST_MARK = "*"
-BEST_NOTE = Note(f"{BEST_MARK} Best, separately among rows that read target labels and the others.")
+BEST_NOTE = Note(f"{BEST_MARK} Best or tied with it, separately with and without target labels.")
 STYLES = {"": "", "faint": "dim", "failed": "red"}
 
 
@@ -34,7 +34,7 @@ def print_tables(console: Console, out: Path, cells: Sequence[CellRecord]) -> No
         for table in summary_tables(comparison):
             console.print(_plain(table.caption))
             console.print(_drawn(table))
-            cells_shown = (c for block in table.blocks for line in block.lines for c in line.cells)
+            cells_shown = (cell for line in table.lines for cell in line.cells)
             notes += [BEST_NOTE] * any(cell.best for cell in cells_shown) + table.notes
         for note in dict.fromkeys(notes + absent_protocols(comparison)):
             console.print(_plain(f"{note.lead} {note.text}".strip(), STYLES[note.tone or "faint"]))

@@ -1,5 +1,6 @@
 """`bench report`. Like all that it imports, it needs no torch."""
 
+import gc
 from argparse import Namespace
 from pathlib import Path
 
@@ -23,11 +24,15 @@ def report(options: Namespace) -> int:
     if len(folders) > 1 and not options.out:
         raise UsageError("several folders are merged into a new one: give it with --out")
     out = options.out or folders[0]
-    if folders == [out]:
-        with exclusive_use(out):
-            rebuild(out)
-    else:
-        _merge_into(out, folders)
+    gc.disable()  # records hold no cycles, and searching them would take a fifth of the time
+    try:
+        if folders == [out]:
+            with exclusive_use(out):
+                rebuild(out)
+        else:
+            _merge_into(out, folders)
+    finally:
+        gc.enable()
     console = plain_console()
     console.print(f"Report: {out / 'report' / 'index.html'}")
     console.print(f"Values: {out / 'results.csv'}")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from reports.comparison import Comparison
-from reports.layouts.parts import NOT_RUN_MARK, blocks_by_group
-from reports.ordering import grouped, row_key
+from reports.layouts.parts import blocks_by_group, duration_cell
+from reports.ordering import grouped, key_of, row_key
 from reports.records import CellRecord, Row, TranslatorRecord
 from reports.rows import REAL_TARGET, name_of
 from reports.table import Cell, Heading, Note, Table
@@ -26,11 +26,11 @@ CAPTION = (
 
 
 def consumption_table(comparison: Comparison) -> Table:
-    cells = grouped(comparison.cells, row_key)
+    cells = grouped(comparison.task_cells, row_key)
     translators = grouped(comparison.translators, row_key)
     lines = []
     for row in comparison.rows:
-        key = row.method, row.variant
+        key = key_of(row)
         own = cells.get(key, []), translators.get(key, [])
         lines.append((row, _cells(row, comparison.data.map_kind, *own)))
     caption = CAPTION
@@ -56,13 +56,15 @@ def _cells(
     reads_maps = row.method != REAL_TARGET and (row.reads_source_labels or row.target_labels)
     texts = [
         "yes" if row.reads_source_labels else "no",
-        _target_labels(cells or translators),
+        _target_labels(cells or translators) if cells or translators else f"{row.target_labels:,}",
         (map_kind if reads_maps else "none") + (", adapted" if row.adapted else ""),
         row.pretraining or "none",
-        _duration(fmean(translator_seconds.values()) if translator_seconds else 0),
-        _duration(sum(fmean(cell.seconds for cell in same) for same in by_protocol)),
     ]
-    return list(map(Cell, texts))
+    return [
+        *map(Cell, texts),
+        duration_cell(fmean(translator_seconds.values()) if translator_seconds else 0),
+        duration_cell(sum(fmean(cell.seconds for cell in same) for same in by_protocol)),
+    ]
 
 
 def _target_labels(records: Sequence[CellRecord | TranslatorRecord]) -> str:
@@ -82,13 +84,3 @@ def _aids(rows: list[Row]) -> dict[str, list[str]]:
     for aid, names in users.items():
         aids.setdefault("every method" if names == methods else ", ".join(names), []).append(aid)
     return aids
-
-
-def _duration(seconds: float) -> str:
-    if not seconds:
-        return NOT_RUN_MARK
-    if seconds < 1:
-        return "<1 s"
-    if seconds < 120:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

@@ -1,23 +1,29 @@
 """Task models trained on growing numbers of real images, and each row's worth in such images."""
 
+from collections.abc import Sequence
+
 from reports.comparison import Board, Comparison, Entry
+from reports.figures import Look, Panel, Plot, Series
+from reports.layouts.looks import ANCHOR_COLOUR, HOLLOW_RULE, looks_of
 from reports.layouts.parts import blocks_by_group, label_of, score_cell, share_cell
 from reports.layouts.wording import caption, footnotes, notes, problems
-from reports.plots import Level, curve_svg
-from reports.scores import NOISE_RULE, Score, clear_gap, metric_title
-from reports.table import Cell, Heading, Note, Plot, Table
+from reports.ordering import key_of
+from reports.scores import metric_title
+from reports.statistics import GAP_RULE
+from reports.table import Cell, Heading, Note, Table
 from reports.worth import WORTH_RULE, worth_of
 
-FLAT_CURVE_NOTE = f"No worth is shown: the curve does not clearly rise. {NOISE_RULE}"
+FLAT_CURVE_NOTE = f"No worth is shown: the curve does not clearly rise. {GAP_RULE}"
 
 
 def curve_table(comparison: Comparison, board: Board, brief: bool = False) -> Table:
     metric, curve = board.ranking_metric, _curve(board)
-    rises = len(curve) > 1 and clear_gap(curve[0][1], curve[-1][1]) is not None
-    points = [(images, score.mean) for images, score in curve]
+    judgement = board.judgement
+    rises = len(curve) > 1 and bool(judgement.gap(key_of(curve[0].row), key_of(curve[-1].row)))
+    points = [(entry.row.target_labels, entry.scores[metric].mean) for entry in curve]
 
     def cells(entry: Entry) -> list[Cell]:
-        valued = rises and entry.row.anchor != "ceiling" and _is_whole(entry, metric)
+        valued = rises and entry.row.anchor != "ceiling" and key_of(entry.row) in judgement.means
         return [
             score_cell(entry, metric),
             *[share_cell(entry)] * board.has_shares,
@@ -39,35 +45,48 @@ def curve_table(comparison: Comparison, board: Board, brief: bool = False) -> Ta
     return Table(caption(comparison, [board]), ["Training images"], headings, blocks, below)
 
 
-def curve_plots(comparison: Comparison, board: Board) -> list[Plot]:
-    """One plot, or none before the curve has two points."""
-    metric, curve, target = board.ranking_metric, _curve(board), comparison.data.target
-    if len(curve) < 2:
-        return []
-    levels = tuple(
-        Level(label_of(entry.row), entry.scores[metric].mean, bool(entry.row.target_labels))
-        for entry in board.entries
-        if entry.row.anchor != "ceiling" and _is_whole(entry, metric)
+def curve_plots(comparison: Comparison, boards: Sequence[Board]) -> list[Plot]:
+    """One plot, or none before a curve has two points."""
+    panels = [_panel(comparison, board) for board in boards if len(_curve(board)) > 1]
+    caption = (
+        f"Scores by the number of real labelled {comparison.data.target} images that the task "
+        "model was trained on; bars are standard deviations over seeds. Each other row is a level "
+        f"line, and its worth is where it meets the curve. {HOLLOW_RULE}"
     )
-    bars = ", with the standard deviation over seeds" if board.seeds > 1 else ""
-    text = (
-        f"{metric_title(metric)} of {board.task.title} by the number of real labelled {target} "
-        f"images that it was trained on{bars}. Each other row is a level line, dashed if it read "
-        "target labels; its worth is where it meets the curve."
+    return [Plot(caption, panels)] if panels else []
+
+
+def _panel(comparison: Comparison, board: Board) -> Panel:
+    metric, means, looks = board.ranking_metric, board.judgement.means, looks_of(comparison)
+    curve = _curve(board)
+    counts = tuple(entry.row.target_labels for entry in curve)
+    real = Series(
+        "Real images",
+        Look(ANCHOR_COLOUR, "o"),
+        tuple(zip(counts, (entry.scores[metric].mean for entry in curve), strict=True)),
+        tuple(entry.scores[metric].spread or 0 for entry in curve),
+        joined=True,
     )
-    titles = f"Real labelled {target} images", f"{metric_title(metric)} (%)"
-    return [Plot(text, curve_svg(tuple(curve), levels, *titles))]
+    levels = (
+        Series(
+            label_of(row),
+            looks[key],
+            tuple((n, means[key]) for n in (counts[0], counts[-1])),
+            joined=True,
+        )
+        for key, row in board.judgement.rows.items()
+        if row.anchor != "ceiling"
+    )
+    titles = f"Real labelled {comparison.data.target} images", f"{metric_title(metric)} (%)"
+    return Panel(board.task.title, *titles, (real, *levels), x_scale="log", x_ticks=counts)
 
 
-def _is_whole(entry: Entry, metric: str) -> bool:
-    return metric in entry.scores and not entry.fewer_seeds
-
-
-def _curve(board: Board) -> list[tuple[int, Score]]:
-    metric = board.ranking_metric
+def _curve(board: Board) -> list[Entry]:
     points = [
-        (entry.row.target_labels, entry.scores[metric])
+        entry
         for entry in board.entries
-        if entry.row.anchor == "ceiling" and entry.row.target_labels and _is_whole(entry, metric)
+        if entry.row.anchor == "ceiling"
+        and entry.row.target_labels
+        and key_of(entry.row) in board.judgement.means
     ]
-    return sorted(points, key=lambda point: point[0])
+    return sorted(points, key=lambda entry: entry.row.target_labels)

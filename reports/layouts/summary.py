@@ -7,18 +7,21 @@ from reports.comparison import Board, Comparison
 from reports.layouts.curve import curve_table
 from reports.layouts.diversity import diversity_table
 from reports.layouts.parts import blocks_by_group, by_protocol, score_cell
+from reports.layouts.ship import ship_table
 from reports.layouts.wording import footnotes, problems
 from reports.scores import metric_title
 from reports.table import Heading, Table
 
 
 def summary_tables(comparison: Comparison) -> list[Table]:
-    scored = [board for board in comparison.boards if board.task.kind != "diversity"]
+    scored = comparison.judged
     if comparison.presentation.layout == "curve":
         tables = [
             replace(curve_table(comparison, board, brief=True), caption=f"{board.task.title} (%)")
             for board in scored
         ]
+    elif comparison.presentation.layout == "ship":
+        tables = [ship_table(comparison, board, brief=True) for board in scored]
     elif comparison.columns:
         tables = [_by_column(comparison, boards) for boards in by_protocol(scored)]
     else:

@@ -1,22 +1,25 @@
 """What is said above and below a table of scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from reports.comparison import Board, Comparison
 from reports.layouts.parts import (
     ADAPTED_MARK,
     FEWER_SEEDS_MARK,
     NOT_RUN_MARK,
-    label_of,
     title_of,
 )
 from reports.ordering import grouped, place_of
 from reports.records import CellRecord
 from reports.rows import name_of
-from reports.scores import NOISE_RULE, metric_title
+from reports.statistics import GAP_RULE
 from reports.table import Note
 
-ONE_SEED_WARNING = "One seed cannot rank close rows: another seed may give another order."
+BOLD_NOTE = "Bold: the best and those tied with it, separately with and without target labels."
+CANNOT_RANK = (
+    "The methods cannot be ranked by a task, because no target image is labelled. To rank them, "
+    "label some target images and run again."
+)
 FEWER_SEEDS_NOTE = f"{FEWER_SEEDS_MARK} Fewer seeds than other rows: some failed or have not run."
 NOT_RUN_NOTE = f"{NOT_RUN_MARK} Not run, or not yet."
 ADAPTED_NOTE = (
@@ -54,7 +57,7 @@ def notes(comparison: Comparison, boards: Sequence[Board]) -> list[Note]:
     noisy = [title_of(board) for board in boards if board.gap_is_noise]
     noise = (
         f"No share of the gap is shown for {'; '.join(noisy)}: the reference is not clearly "
-        f"better than the baseline. {NOISE_RULE}"
+        f"better than the baseline. {GAP_RULE}"
     )
     return [
         *(Note(column.note, f"{column.name}:") for column in comparison.columns if column.note),
@@ -62,7 +65,7 @@ def notes(comparison: Comparison, boards: Sequence[Board]) -> list[Note]:
             Note(f"{phrase}.", f"Batches of {'; '.join(map(name_of, rows))}:")
             for phrase, rows in batches.items()
         ),
-        *filter(None, map(_winners, boards)),
+        *[Note(BOLD_NOTE)] * any(entry.best_in for board in boards for entry in board.entries),
         *footnotes(boards),
         *([Note(noise)] if noisy else []),
         *problems(boards),
@@ -73,27 +76,32 @@ def footnotes(boards: Sequence[Board]) -> list[Note]:
     """What a table of these boards must say about its seeds and marks."""
     entries = [entry for board in boards for entry in board.entries]
     needed = {
-        ONE_SEED_WARNING: any(board.seeds == 1 for board in boards),
         FEWER_SEEDS_NOTE: any(entry.fewer_seeds for entry in entries),
         NOT_RUN_NOTE: any(not entry.cells for entry in entries),
         ADAPTED_NOTE: any(entry.row.adapted for entry in entries),
     }
-    return [Note(note) for note, applies in needed.items() if applies]
+    return [*caveats(boards), *(Note(note) for note, applies in needed.items() if applies)]
+
+
+def caveats(boards: Sequence[Board]) -> list[Note]:
+    """What the intervals leave out."""
+    judgements = (board.judgement for board in boards if board.judgements)
+    sentences = dict.fromkeys(judgement.left_out for judgement in judgements if judgement.means)
+    return [Note(sentence) for sentence in sentences if sentence]
 
 
 def problems(boards: Sequence[Board]) -> list[Note]:
+    return problems_of(cell for board in boards for entry in board.entries for cell in entry.cells)
+
+
+def problems_of(cells: Iterable[CellRecord]) -> list[Note]:
     """Why cells have no score. A translator that fails takes every protocol with it: one note."""
-    unscored = {
-        place_of(cell): cell  # a row off the axis is on every board
-        for board in boards
-        for entry in board.entries
-        for cell in entry.cells
-        if cell.status != "ok"
-    }
+    # A row off the axis is on every board.
+    unscored = {place_of(cell): cell for cell in cells if cell.status != "ok"}
     titles: dict[tuple[str, str], list[str]] = {}
     by_cause = grouped(unscored.values(), lambda cell: (cell.task.title, cell.status, cell.reason))
-    for (title, status, reason), cells in by_cause.items():
-        titles.setdefault((status, f"for {_where(cells)}: {reason}"), []).append(title)
+    for (title, status, reason), alike in by_cause.items():
+        titles.setdefault((status, f"for {_where(alike)}: {reason}"), []).append(title)
     return [
         Note(text, f"{', '.join(same)} {status}", "failed" if status == "failed" else "faint")
         for (status, text), same in titles.items()
@@ -103,21 +111,13 @@ def problems(boards: Sequence[Board]) -> list[Note]:
 def absent_protocols(comparison: Comparison) -> list[Note]:
     """One line for each protocol that cannot exist on this data."""
     shown = {board.task.protocol for board in comparison.boards}
-    absent = (cell for cell in comparison.cells if cell.task.protocol not in shown)
+    if not comparison.data.scored_images:
+        return [Note(CANNOT_RANK)]
+    absent = (cell for cell in comparison.task_cells if cell.task.protocol not in shown)
     return [
         Note(f"{title} is n/a: {'; '.join(dict.fromkeys(cell.reason for cell in cells))}")
         for title, cells in grouped(absent, lambda cell: cell.task.title).items()
     ]
-
-
-def _winners(board: Board) -> Note | None:
-    parts = [
-        f"{phrase} target labels, {' = '.join(label_of(entry.row) for entry in winners)}"
-        for phrase, labelled in (("without", False), ("with", True))
-        if (winners := board.winners(labelled))
-    ]
-    lead = f"{title_of(board)}, by {metric_title(board.ranking_metric)}:"
-    return Note(f"best {'; '.join(parts)}.", lead) if parts else None
 
 
 def _where(cells: list[CellRecord]) -> str:

@@ -1,4 +1,8 @@
+import shutil
+
 import pytest
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
 
 from reports.records import CellRecord, Data, Origin, Row, Task, TranslatorRecord
 
@@ -11,6 +15,8 @@ TASKS = {
     "fcn": ("FCN-8s", "segmentation", ["miou", "fwiou"]),
     "classifier": ("Classifier", "classification", ["balanced_accuracy", "minor_accuracy"]),
     "diversity": ("LPIPS-VGG", "diversity", ["lpips"]),
+    "survival": ("Object survival (YOLO)", "survival", ["survival", "invented"]),
+    "realism": ("Realism", "realism", ["kid"]),
 }
 DATA = Data(
     name="streets",
@@ -89,3 +95,53 @@ def full_run(cell):
         for protocol in ("yolo", "faster-rcnn", "fcn", "classifier")
         for seed in (0, 1)
     ]
+
+
+@pytest.fixture(scope="session")
+def seeded(cell):
+    """Makes three seeds of each method's score. Each row's noise is its own, and small."""
+
+    def make(scores, **fields):
+        cells = [
+            cell(method, score + 0.2 * ((seed + place) % 3 - 1), seed=seed, **fields)
+            for place, (method, score) in enumerate(scores.items())
+            for seed in range(3)
+        ]
+        for made in cells:
+            made.translator_seconds = 0 if made.row.control else 60
+        return cells
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def png():
+    """Saves an image of one colour, and gives its name."""
+
+    def save(folder, colour):
+        Image.new("RGB", (40, 24), colour).save(folder / f"{colour}.png")
+        return f"{colour}.png"
+
+    return save
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("no chromium on PATH")
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test on any console message, script error or request that leaves the file."""
+    with browser.new_context() as context:
+        page, faults, requests = context.new_page(), [], []
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda request: requests.append(request.url))
+        yield page
+    assert not faults
+    assert all(url.endswith(".html") and url.startswith("file:") for url in requests)

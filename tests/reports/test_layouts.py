@@ -1,23 +1,25 @@
-import base64
 import csv
 import io
 import re
-from xml.etree import ElementTree
 
 import pytest
 from rich.console import Console
 
-from bench import mlflow_run
+from bench.mlflow_run import slot_of
 from reports.comparison import compare
-from reports.layouts import exhibits_of
+from reports.figures import Plot
+from reports.layouts import score_exhibits
 from reports.layouts.consumption import consumption_table
-from reports.page import write_report
+from reports.layouts.findings import findings_of
+from reports.layouts.galleries import translations
+from reports.mlflow_names import run_name
 from reports.record_folder import RecordFolder
 from reports.records import Column, Confusion, Presentation
 from reports.results_csv import write_results_csv
-from reports.table import Plot, Table, TableSet
+from reports.table import Table, TableSet
 from reports.terminal import print_tables
 
+MINUS = "\N{MINUS SIGN}"
 UNI, MULTI = Column(name="uni", position=0), Column(name="multi", position=1, note="Sampled z.")
 STRATEGIES = Presentation(layout="columns", axis="Strategy", published=["multimodal-auggan/7"])
 CURVE = Presentation(layout="curve", axis="Real images")
@@ -27,7 +29,7 @@ CURVE = Presentation(layout="curve", axis="Real images")
 def exhibits(tmp_path):
     def of(cells, kind=Table):
         (comparison,) = compare(cells, [tmp_path])
-        return [exhibit for exhibit in exhibits_of(comparison) if isinstance(exhibit, kind)]
+        return [exhibit for exhibit in score_exhibits(comparison) if isinstance(exhibit, kind)]
 
     return of
 
@@ -36,7 +38,11 @@ def exhibits(tmp_path):
 def strategies(cell):
     scores = [("source-only", None, 10), ("real-target", None, 30)]
     scores += [("cyclegan", UNI, 15), ("munit", UNI, 12), ("munit", MULTI, 20)]
-    return [cell(m, score, column=c, presentation=STRATEGIES) for m, c, score in scores]
+    return [
+        cell(method, score, column=column, seed=seed, presentation=STRATEGIES)
+        for method, column, score in scores
+        for seed in (0, 1)
+    ]
 
 
 @pytest.fixture
@@ -80,7 +86,7 @@ def test_each_column_has_its_own_winner_and_the_shared_controls(strategies, exhi
         "YOLO | multi | gap closed": ["0%", "", "50%", "100%"],
     }
     assert not ours.published_in and published.published_in.startswith("Table 7 of Lin")
-    assert re.search(r"munit +12\.0 +\*20\.0", printed(tmp_path, strategies))
+    assert re.search(r"munit +12\.0 ±0\.0 +\*20\.0", printed(tmp_path, strategies))
 
 
 def test_columns_stay_apart_in_records_csv_and_mlflow(strategies, tmp_path):
@@ -90,11 +96,11 @@ def test_columns_stay_apart_in_records_csv_and_mlflow(strategies, tmp_path):
     write_results_csv(tmp_path, RecordFolder(tmp_path).cells)
     lines = csv.DictReader((tmp_path / "results.csv").read_text().splitlines())
     munit = [line for line in lines if (line["method"], line["metric"]) == ("munit", "ap50")]
-    assert [(line["variant"], line["value"]) for line in munit] == [
+    assert {(line["variant"], line["value"]) for line in munit} == {
         ("uni", "12.0"),
         ("multi", "20.0"),
-    ]
-    for identity in (mlflow_run.slot_of, mlflow_run.run_name):
+    }
+    for identity in (slot_of, run_name):
         assert len(set(map(identity, strategies))) == len(strategies)
 
 
@@ -118,7 +124,7 @@ def test_each_cut_measures_the_gap_from_its_own_floor(cell, exhibits):
     table = texts(exhibits(cells)[0])
     assert table["90% | gap closed"] == ["0%", "50%", "100%"]
     assert table["99% | gap closed"] == ["0%", "75%", "100%"]
-    assert table["99% | Minor-class acc."] == ["30.0", "*45.0", "50.0"]
+    assert table["99% | Minor-class acc."] == ["30.0", "45.0", "50.0"]
 
 
 def test_confusion_is_the_share_of_each_true_class_over_seeds(cell, exhibits):
@@ -145,27 +151,40 @@ def test_rows_are_valued_on_the_curve_beside_their_labels(curve, exhibits, tmp_p
         "real-target, 100 images": ["30.0", "67%", "", "100"],
         "real-target, 400 images": ["40.0", "100%", "", "400"],
         "source-only": ["10.0", "0%", "under 25", "0"],
-        "munit": ["*25.0", "50%", "about 50", "0"],
-        "auggan": ["*45.0", "117%", "over 400", "150"],
+        "munit": ["25.0", "50%", "about 50", "0"],
+        "auggan": ["45.0", "117%", "over 400", "150"],
     }
-    assert re.search(r"munit +\*25\.0 +50% +about 50 +0", printed(tmp_path, cells))
+    assert re.search(r"munit +25\.0 +50% +about 50 +0", printed(tmp_path, cells))
 
 
 @pytest.mark.parametrize("points", [{25: 20}, {25: 20, 100: 22}, {25: 30, 100: 20}])
 def test_a_curve_that_does_not_rise_values_nothing(curve, exhibits, points):
     (table,) = exhibits(curve(points, munit=21))
-    assert texts(table)["munit"] == ["*21.0", "", "0"]
+    assert texts(table)["munit"] == ["21.0", "", "0"]
     assert "No worth is shown" in table.notes[0].text
 
 
-def test_the_plot_takes_names_as_text_and_is_drawn_once(curve, cell, exhibits, tmp_path):
-    name = r"_$\nosuch$ <b>"
-    cells = [*curve({25: 20, 100: 30}), cell("munit", 25, row={"title": name}, presentation=CURVE)]
-    write_report(tmp_path, cells, [])
-    html = (tmp_path / "report/index.html").read_text()
-    svg = base64.b64decode(re.search(r'svg\+xml;base64,(.*?)"', html)[1])
-    assert name in ElementTree.fromstring(svg).itertext()
-    assert exhibits(cells, Plot)[0].svg is exhibits(cells, Plot)[0].svg
+def test_the_curve_is_drawn_with_a_level_for_each_other_row(curve, exhibits):
+    (plot,) = exhibits(curve({100: 30, 25: 20}, munit=25), Plot)
+    assert {series.label: series.points for series in plot.panels[0].series} == {
+        "Real images": ((25, 20), (100, 30)),
+        "munit": ((25, 25), (100, 25)),
+    }
+
+
+def test_ship_shows_the_gain_at_night_beside_what_is_forgotten(seeded, exhibits, tmp_path):
+    shared = {"presentation": Presentation(layout="ship")}
+    cells = seeded({"source-only": 10, "cyclegan": 20}, **shared)
+    cells += seeded({"real-target": 30}, row={"anchor": None}, **shared)
+    for cell in cells:
+        cell.metrics["source_ap50"] = 60 - cell.metrics["ap50"] / 2
+    assert texts(exhibits(cells)[0]) == {
+        "source-only": ["10.0", "", "*55.0", ""],
+        "cyclegan": ["*20.0", "+10.0", "50.0", f"{MINUS}5.0"],
+        "real-target": ["*30.0", "+20.0", "*45.0", f"{MINUS}10.0"],
+    }
+    assert f"on source images changes by {MINUS}5.0 (" in findings_of(compare(cells))[0].text
+    assert re.search(rf"cyclegan .* \+10\.0 .* {MINUS}5\.0", printed(tmp_path, cells))
 
 
 def test_diversity_names_its_backbone_and_has_no_opinions_without_ratings(cell, exhibits):
@@ -175,18 +194,15 @@ def test_diversity_names_its_backbone_and_has_no_opinions_without_ratings(cell, 
     assert texts(table) == {"munit": ["0.123"]}
 
 
-def test_columns_that_share_a_translator_show_it_once(translator, tmp_path):
+def test_columns_that_share_a_translator_show_it_once(translator):
     records = [
         translator(method, column=column, key=key, samples=[["x"]], presentation=STRATEGIES)
         for method, keys in {"munit": "aa", "cyclegan": "bc"}.items()
         for column, key in zip((UNI, MULTI), keys, strict=True)
     ]
-    write_report(tmp_path, [], records)
-    pictures = re.search(
-        r'(?s)"pictures">.*?</table>', (tmp_path / "report/index.html").read_text()
-    )
-    labels = re.findall(r'"row">(.*?)<', pictures[0])
-    assert labels[1:-1] == ["cyclegan (uni)", "cyclegan (multi)", "munit"]
+    (gallery,) = translations(*compare(records))
+    labels = [strip.label for strip in gallery.blocks[1]]
+    assert labels == ["cyclegan (uni)", "cyclegan (multi)", "munit"]
 
 
 def test_consumption_is_for_one_seed_and_column(cell, translator):

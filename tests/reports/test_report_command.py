@@ -7,6 +7,7 @@ import pytest
 from bench.cli import main
 from reports.merge import merge
 from reports.record_folder import RecordFolder
+from reports.records import Picture
 
 
 @pytest.fixture
@@ -67,17 +68,20 @@ def test_unlike_runs_stay_apart_and_each_keeps_its_controls(folder, cell, tmp_pa
 
 
 def test_a_merged_page_has_each_folders_pictures_and_says_what_differs(
-    folder, translator, tmp_path
+    folder, translator, cell, png, tmp_path
 ):
     runs = []
-    for name in "ab":
+    for name, colour in (("a", "red"), ("b", "blue")):
         basis = {"day2night/quick: translator": name}
-        runs.append(folder(name, translator("munit", samples=[["x.png"]], basis=basis)))
-        (runs[-1] / "x.png").write_text(name)
+        detector = cell("munit", 1, pictures=[Picture(file="white.png")], basis=basis)
+        runs.append(folder(name, translator("munit", samples=[["x.png"]], basis=basis), detector))
+        (runs[-1] / png(runs[-1], colour)).rename(runs[-1] / "x.png")
+        png(runs[-1], "white")
     for _ in range(2):
         assert report(*runs, "--out", tmp_path / "both") == 0
     html = (tmp_path / "both/report/index.html").read_text()
-    assert 'base64,YQ=="' in html and 'base64,Yg=="' in html
+    assert html.count("<image id=") == 3 and "image missing" not in html
+    assert html.count("<h2>Answers") == 2 and str(tmp_path) not in html
     assert "From b. Kept apart from a, which differs in: translator." in html
 
 

@@ -3,9 +3,11 @@ import csv
 import io
 import random
 import re
+from html import unescape
 from pathlib import Path
 
 import pytest
+from PIL import Image
 from rich.console import Console
 
 from reports.files import write_atomically
@@ -82,21 +84,23 @@ def test_page_lays_tables_out_as_the_papers_do(full_run, page):
     html = page([cell for cell in full_run if cell.data.name == "streets"])
     captions = re.findall(r"<b>Table (\d):</b> (\w+)", html)
     assert captions == list(
-        zip("1234", ["Detection", "Segmentation", "Classification", "What"], strict=True)
+        zip(
+            "12345", ["Overall", "Detection", "Segmentation", "Classification", "What"], strict=True
+        )
     )
-    detection, segmentation, *_ = re.findall(r"<table.*?</table>", html)
+    _, detection, segmentation, *_ = re.findall(r"<table.*?</table>", html)
     assert '<th scope="col">munit</th>' in detection
     assert detection.index("YOLO") < detection.index("Faster R-CNN")
     assert '<th scope="row">munit</th>' in segmentation
     assert re.findall(r"<b>(.*?)</b>", segmentation) == ["38.5", "19.2", "45.5", "22.8"]
     assert "±0.7" in segmentation and "67%" in segmentation
-    assert "One seed cannot" not in html and "Unfinished" not in html
+    assert "One seed names no" not in html and "Unfinished" not in html
 
 
 def test_page_gives_its_warnings(cell, page):
     scores = {"source-only": 10, "real-target": 11}
     html = page([cell(*pair, notice="Means nothing.") for pair in scores.items()], pending=3)
-    for phrase in ("3 cells are still to come", "Means nothing.", "One seed cannot", "No share"):
+    for phrase in ("3 cells are still to come", "Means nothing.", "One seed names no", "No share"):
         assert phrase in html
     assert "±" not in html and "gap closed</th>" not in html
 
@@ -107,15 +111,54 @@ def test_a_protocol_that_cannot_exist_is_one_line(cell, page):
         assert text.count("no masks") == 1 and "mIoU" not in text
 
 
-def test_page_inlines_images_and_survives_a_missing_one(tmp_path, translator, page):
-    for name in ("input", "plain", "styled"):
-        (tmp_path / name).write_bytes(name.encode())
-    shown = translator("munit", inputs=["input"], samples=[["plain", "styled"]], references=["x"])
+def test_page_embeds_each_image_once_and_survives_a_bad_one(tmp_path, translator, page, png):
+    files = [png(tmp_path, colour) for colour in ("red", "green", "blue")]
+    (tmp_path / "cut.png").write_bytes((tmp_path / files[0]).read_bytes()[:50])
+    shown = translator("munit", inputs=files[:1], samples=[files[1:]], references=["x", "cut.png"])
     html = page([], [shown, translator("cyclegan", status="failed", reason="out of memory")])
-    images = re.findall(r'src="data:image/png;base64,(.*?)"', html)
-    assert b" ".join(map(base64.b64decode, images)) == b"input plain input plain styled"
-    assert "image missing" in html and "failed: out of memory" in html
-    assert not re.search(r"<script|https?:|url\(", html)
+    images = map(base64.b64decode, re.findall(r'href="data:image/png;base64,(.*?)"', html))
+    assert list(images) == [(tmp_path / file).read_bytes() for file in files]
+    assert html.count("image missing") == 2 and "failed: out of memory" in html
+    assert not re.search(r"https?:|url\(", html)
+
+
+def test_large_pictures_shrink_to_keep_the_page_small(tmp_path, translator, page):
+    files = [f"{number}.png" for number in range(12)]
+    for file in files:
+        noise = Image.frombytes("RGB", (800, 450), random.Random(file).randbytes(800 * 450 * 3))
+        noise.save(tmp_path / file, compress_level=0)
+    html = page([], [translator("munit", inputs=files[:6], samples=[[f] for f in files[6:]])])
+    assert len(html) < 10_000_000 and html.count("data:image/jpeg") == 12
+    assert "JPEG copies of at most 640 pixels" in html
+
+
+def test_each_score_leads_to_what_made_it(cell, page):
+    command = ["bench", "run", "--data", "bdd100k=my data"]
+    fields = {"command": command, "settings": {"steps": 7}}
+    seeds = [cell("munit", 20 + seed, seed=seed, key=f"key{seed}", **fields) for seed in (0, 1)]
+    html = page([cell("darken", 5), *seeds])
+    target = re.search(r'popovertarget="([\w-]+)">(<b>)?20\.5<', html)[1]
+    facts = unescape(re.search(rf'id="{target}".*?</aside>', html)[0])
+    for fact in (
+        "Seed 1: AP50 21.00",
+        "bench run --data 'bdd100k=my data'",
+        "streets / munit / yolo / seed 1 (tags.key = 'key1')",
+        "a test CPU",
+        "torch 2.14.1",
+        "steps: 7",
+    ):
+        assert fact in facts
+
+
+def test_without_target_labels_nothing_is_ranked(cell, page):
+    cells = [cell("munit", status="n/a", reason="no labels", data={"scored_images": 0})]
+    for text in (page(cells), " ".join(terminal(cells).split())):
+        assert "cannot be ranked by a task" in text and "Overall ranking" not in text
+
+
+def test_an_unfinished_page_draws_no_plot(cell, page):
+    cells = [cell("darken", 1, seconds=5), cell("munit", 2, seconds=9)]
+    assert "svg+xml" in page(cells) and "svg+xml" not in page(cells, pending=1)
 
 
 def test_users_text_stays_text(cell, translator, page):

@@ -1,35 +1,13 @@
 """The rating page in a real browser, opened as a file."""
 
 import json
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from reports.study.opinions import Opinion
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("no chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test on any console message, script error or request that leaves the file."""
-    with browser.new_context() as context:
-        page, faults, requests = context.new_page(), [], []
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda request: requests.append(request.url))
-        yield page
-    assert not faults
-    assert all(url.endswith(".html") and url.startswith("file:") for url in requests)
 
 
 def start(page, name):

@@ -1,0 +1,100 @@
+"""The answer in words: for each dataset and protocol, what is best, by how much, and what ties."""
+
+from collections.abc import Sequence
+
+from reports.comparison import Board, Comparison
+from reports.layouts.parts import difference_texts, floor_of, label_of, title_of
+from reports.layouts.wording import CANNOT_RANK, caveats
+from reports.ordering import RowKey, grouped
+from reports.scores import SOURCE_PREFIX, metric_title
+from reports.statistics import Judgement, Verdict
+from reports.table import Note
+
+
+def runs_of(comparisons: Sequence[Comparison]) -> list[list[Comparison]]:
+    """Those that differ only in their dataset, and so share an answer and a ranking."""
+    runs = grouped(comparisons, lambda c: (c.suite, c.profile, tuple(c.folders)))
+    return [run for run in runs.values() if any(c.judged or _is_unlabelled(c) for c in run)]
+
+
+def findings_of(run: Sequence[Comparison]) -> list[Note]:
+    findings = []
+    for comparison in run:
+        if _is_unlabelled(comparison):
+            findings.append(Note(CANNOT_RANK, f"{comparison.data.title}."))
+        findings += [
+            Note(_answer(board), f"{comparison.data.title}, {title_of(board)}.")
+            for board in comparison.judged
+        ]
+    return findings + caveats([board for comparison in run for board in comparison.judged])
+
+
+def _is_unlabelled(comparison: Comparison) -> bool:
+    return not comparison.data.scored_images
+
+
+def _answer(board: Board) -> str:
+    judgement, sentences = board.judgement, []
+    for labelled, verdict in judgement.verdicts.items():
+        league = f"{'With' if labelled else 'Without'} target labels"
+        sentences.append(f"{league}, {_verdict(judgement, verdict, board.ranking_metric)}.")
+        sentences += _forgetting(board, verdict.best)
+    left_out = [
+        label_of(entry.row)
+        for entry in board.entries
+        if entry.fewer_seeds or (not entry.seeds and any(c.status == "failed" for c in entry.cells))
+    ]
+    if left_out:
+        sentences.append(f"Left out, as seeds failed or have not run: {_listed(left_out)}.")
+    return " ".join(sentences) or "No row has a score yet."
+
+
+def _verdict(judgement: Judgement[RowKey], verdict: Verdict[RowKey], metric: str) -> str:
+    best, rows = verdict.best, judgement.rows
+    score = f"{metric_title(metric)} {judgement.means[best]:.1f}"
+    claim = "is best" if verdict.beats_controls else "scores highest"
+    gains = " and ".join(_gains(judgement, verdict))
+    text = f"{label_of(rows[best])} {claim} ({score}){gains and f', {gains}'}"
+
+    labelled = bool(rows[best].target_labels)
+    league = [key for key in judgement.rivals if bool(rows[key].target_labels) == labelled]
+    if any(not rows[key].control for key in league) and any(r.control for r in rows.values()):
+        if rows[best].control:
+            text = f"no method beats the controls: {text}"
+        elif verdict.names_winner and not any(map(judgement.beats_controls, league)):
+            text = f"no method clearly beats the controls: {text}"
+    if len(league) > 1 and judgement.difference(*league[:2]):
+        tied = _listed([label_of(rows[key]) for key in verdict.tied]) or "no other row"
+        relation = "it ties with" if verdict.names_winner else "it is within test noise of"
+        text += f"; {relation} {tied}"
+    return text
+
+
+def _forgetting(board: Board, best: RowKey) -> list[str]:
+    judgement = board.judgements.get(SOURCE_PREFIX + board.ranking_metric)
+    floor = judgement and floor_of(judgement)
+    if not judgement or not floor or best == floor or best not in judgement.means:
+        return []
+    return [f"Its score on source images changes by {_difference(judgement, best, floor)}."]
+
+
+def _difference(judgement: Judgement[RowKey], a: RowKey, b: RowKey) -> str:
+    return " ".join(filter(None, difference_texts(judgement, a, b)))
+
+
+def _gains(judgement: Judgement[RowKey], verdict: Verdict[RowKey]) -> list[str]:
+    rows, floor, control = judgement.rows, floor_of(judgement), verdict.best_control
+    others = {floor: label_of(rows[floor])} if floor else {}
+    if control:
+        kind = "control" if rows[control].target_labels else "free control"
+        others[control] = f"the best {kind}, {label_of(rows[control])}"
+    return [
+        f"{_difference(judgement, verdict.best, key)} over {name}"
+        for key, name in others.items()
+        if key != verdict.best
+    ]
+
+
+def _listed(names: list[str]) -> str:
+    comma = "; " if any("," in name for name in names) else ", "
+    return " and ".join(filter(None, [comma.join(names[:-1]), *names[-1:]]))

@@ -1,0 +1,54 @@
+import re
+
+from reports.comparison import compare
+from reports.layouts.findings import findings_of, runs_of
+from reports.layouts.ranking import ranking_tables
+
+CONTROLS = {"source-only": 10, "darken": 15, "real-target": 40}
+
+
+def answer(cells):
+    """With each interval replaced by "(...)", and the note on what they leave out."""
+    finding, caveat = findings_of(compare(cells))
+    return re.sub(r"\(\S+ to \S+\)", "(...)", finding.text), caveat.text
+
+
+def test_the_answer_names_the_best_its_gains_and_its_ties(seeded):
+    text, _ = answer(seeded(CONTROLS | {"cyclegan": 22, "munit": 21.9, "auggan": 30}))
+    assert text == (
+        "Without target labels, cyclegan is best (AP50 22.0), +12.0 (...) over source-only and "
+        "+7.0 (...) over the best free control, darken; it ties with munit. "
+        "With target labels, auggan is best (AP50 30.0), +20.0 (...) over source-only and "
+        "+15.0 (...) over the best free control, darken."
+    )
+
+
+def test_it_says_when_nothing_beats_the_controls(seeded):
+    below, _ = answer(seeded(CONTROLS | {"cyclegan": 12}))
+    assert "no method beats the controls: darken scores highest (AP50 15.0), +5.0" in below
+    level, _ = answer(seeded(CONTROLS | {"cyclegan": 15.1}))
+    assert "no method clearly beats the controls: cyclegan scores highest" in level
+    assert level.endswith("it ties with darken.")
+
+
+def test_one_seed_names_no_winner(cell):
+    text, caveat = answer([cell(*pair) for pair in (CONTROLS | {"cyclegan": 30}).items()])
+    assert "cyclegan scores highest (AP50 30.0), +20.0 over source-only" in text
+    assert "is best" not in text and "ties" not in text and "names no winner" in caveat
+
+
+def test_a_row_that_lacks_seeds_is_named_and_cannot_be_the_answer(seeded, cell):
+    cells = [*seeded(CONTROLS), cell("munit", 39), cell("cyclegan", status="failed")]
+    text, _ = answer(cells)
+    assert "darken scores highest" in text and text.endswith("not run: cyclegan and munit.")
+
+
+def test_the_ranking_spans_a_runs_datasets_with_supervision_and_cost(seeded):
+    cells = seeded(CONTROLS | {"cyclegan": 20, "auggan": 30, "munit": 35})
+    cells += seeded(CONTROLS | {"cyclegan": 12, "auggan": 30}, data={"name": "camvid"})
+    first, _ = runs_of(compare([*cells, *seeded(CONTROLS, profile="standard")]))
+    (table,) = ranking_tables(first)
+    lines = {line.stubs[0]: [c.text + c.mark for c in line.cells] for line in table.lines}
+    assert list(lines) == ["auggan", "darken", "cyclegan", "source-only", "munit"]
+    assert lines["auggan"] == ["1.5", "2 of 2", "2 of 2", "67%", "150 target labels", "60 s"]
+    assert lines["munit"][:2] == ["1.0§", "1 of 1"]
