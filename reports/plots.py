@@ -1,6 +1,7 @@
 """Draws a panel as SVG."""
 
 import io
+import warnings
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -32,7 +33,8 @@ def svg_of(panel: Panel) -> str:
     # Imported late: it takes longer than a whole page without plots.
     from matplotlib import rc_context
 
-    with rc_context(STYLE):
+    with rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # the browser sets the text, in its own fonts
         axes = _axes(panel.x_scale, panel.y_scale, panel.categories)
         for drawn in [*axes.lines, *axes.collections]:
             drawn.remove()
@@ -66,18 +68,18 @@ def _axes(x_scale: Scale, y_scale: Scale, categories: tuple[str, ...]) -> "Axes"
         xscale=x_scale,
         yscale=y_scale,
     )
-    axes.minorticks_off()
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.xaxis.set_label_coords(0.5, -(BELOW - 0.18) / (height - BELOW - EDGE))
     axes.yaxis.set_label_coords(-(left - 0.16) / (width - left - EDGE), 0.5)
     axes.set_title("", y=1)  # a placed title is not measured against the axes
     if x_scale == "symlog":
-        axes.set_xscale(x_scale, linthresh=LINEAR_WITHIN, subs=[])
+        axes.set_xscale(x_scale, linthresh=LINEAR_WITHIN)
         axes.xaxis.set_major_formatter("{x:g}")
     if y_scale == "log":
         axes.yaxis.set_major_locator(LogLocator(numticks=5))
         axes.yaxis.set_major_formatter("{x:g}")
+    axes.minorticks_off()
     if categories:
         axes.set_yticks(range(len(categories)), [name[:LONGEST_CATEGORY] for name in categories])
         axes.set_ylim(len(categories) - 0.5, -0.5)

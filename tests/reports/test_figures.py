@@ -1,6 +1,8 @@
 from xml.etree import ElementTree
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from reports.comparison import compare
 from reports.figures import Gallery, Look, Panel, Plot, Series
@@ -30,7 +32,7 @@ def test_diagnoses_have_tables_flags_worst_cases_and_a_plot(diagnosed):
     assert [cell.text for cell in realism.lines[1].cells] == ["0.20", "ignores z (1 of 2 seeds)"]
     assert [(frame.file, frame.before) for frame in worst.frames] == [("a.png", "b.png")]
     assert points(plot) == {"source-only": ((60, 10),), "munit": ((0.2, 20),)}
-    assert plot.panels[0].x_scale == "symlog"
+    assert plot.panels[0].x_scale == "symlog" and ">10<" in svg_of(plot.panels[0])
 
 
 def test_a_diagnosis_is_no_score_and_no_training_cost(diagnosed):
@@ -76,3 +78,20 @@ def test_a_panel_takes_names_as_text_and_shows_nothing_of_the_one_before():
     first = svg_of(panel((1, 2), (3, 4)))
     assert r"$\nosuch$ <b>" in ElementTree.fromstring(first).itertext()
     assert svg_of(panel((-500, 0), (900, 70))) != first == svg_of(panel((1, 2), (3, 4)))
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize(
+    "kind",
+    [
+        {},
+        {"x_scale": "symlog"},
+        {"y_scale": "log"},
+        {"categories": ("\N{CJK UNIFIED IDEOGRAPH-8ECA}", "a")},
+    ],
+)
+@settings(derandomize=True, deadline=None, max_examples=5, database=None)
+@given(values=st.lists(st.tuples(st.floats(-1, 100), st.floats(1e-6, 100)), min_size=1))
+def test_every_kind_of_panel_draws_any_points(kind, values):
+    series = Series("", Look("#123456", "o"), tuple(values), joined=True)
+    assert "#123456" in svg_of(Panel("", "x", "y", (series,), **kind))
