@@ -19,8 +19,8 @@ from reports.study.ratings import FORMAT, FORMAT_VERSION
 SCALE = ("very low", "relatively low", "medium", "relatively high", "very high")
 
 
-def choose_sheets(out: Path, cells: Iterable[CellRecord]) -> list[Path]:
-    """One sheet for each row and image, with the seeds taking turns.
+def choose_sheets(out: Path, cells: Iterable[CellRecord]) -> dict[Path, str]:
+    """One sheet for each row and image, with the seeds taking turns, and its target domain.
 
     They are sorted by name, a digest, so that their order says nothing.
     """
@@ -28,15 +28,15 @@ def choose_sheets(out: Path, cells: Iterable[CellRecord]) -> list[Path]:
     for seeds in cells_by_row(cells).values():
         for image in range(min(len(cell.sheets) for cell in seeds)):
             sheet = out / seeds[image % len(seeds)].sheets[image]
-            chosen[sheet.stem] = sheet
-    return [chosen[name] for name in sorted(chosen)]
+            chosen[sheet.stem] = sheet, seeds[0].data.target
+    return dict(chosen[name] for name in sorted(chosen))
 
 
 def page_file(out: Path, page: str) -> Path:
     return out / "study" / f"rate-{page}.html"
 
 
-def write_page(out: Path, sheets: list[Path]) -> Path:
+def write_page(out: Path, sheets: dict[Path, str]) -> Path:
     """The page is named after its sheets, so an earlier study's page stays beside it."""
     page = hashlib.sha256(" ".join(sheet.stem for sheet in sheets).encode()).hexdigest()[:8]
     environment = Environment(
@@ -46,6 +46,7 @@ def write_page(out: Path, sheets: list[Path]) -> Path:
         scale=SCALE,
         header={"format": FORMAT, "format_version": FORMAT_VERSION, "page": page},
         sheets={sheet.stem: _pictures(sheet) for sheet in sheets},
+        aims={sheet.stem: target for sheet, target in sheets.items()},
     )
     write_atomically(page_file(out, page), text)
     return page_file(out, page)

@@ -66,6 +66,7 @@ function show(place) {
     ...versions.map((src) => Object.assign(new Image(), { src, alt: "A version of the image" })),
   );
   showFrame(0);
+  element("aim").textContent = AIMS[order[position]];
   element("position").textContent = `Question ${position + 1} of ${order.length}`;
   element("rated").textContent = `${order.length - left} rated`;
   for (const button of element("scale").children) {

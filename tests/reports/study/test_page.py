@@ -36,6 +36,7 @@ def test_a_rater_works_by_keyboard_through_a_reload(run, page):
     page.goto(run.page().as_uri())
     start(page, name)
     expect(page.locator("#rater")).to_have_text(name)
+    expect(page.locator("#aim")).to_have_text("night")
     rate(4)
     early, before = save(page, run.root), shown(page)
     page.reload()

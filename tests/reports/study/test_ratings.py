@@ -123,7 +123,7 @@ def test_the_page_tells_no_method_by_word_or_by_order(run):
     text = page.read_text(encoding="utf-8")
     assert not re.search("munit|auggan|store/|https?:", page.name + text, re.IGNORECASE)
     by_row = run.sheets["munit"] + run.sheets["auggan"]
-    assert re.findall(r'"([0-9a-f]{24})"', text) == sorted(by_row)
+    assert re.findall(r'"([0-9a-f]{24})"', text.partition("const AIMS")[0]) == sorted(by_row)
 
 
 def test_seeds_take_turns_and_a_new_page_leaves_the_old(run):
