@@ -51,7 +51,7 @@ class _Tally(NamedTuple):
         return _Counts(matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0))
 
     def by_name(self, values: Floats, classes: Sequence[str]) -> dict[str, float]:
-        return {classes[i]: values[i].item() for i in np.flatnonzero(self.whole.true)}
+        return {classes[i]: values[i].item() for i in np.flatnonzero(self.whole.true).tolist()}
 
 
 def segmentation_scores(
@@ -117,24 +117,24 @@ def _count(
     batches: Iterable[Predictions], classes: int, resampling: Resampling, if_none: str
 ) -> _Tally:
     matrix = MulticlassConfusionMatrix(classes, ignore_index=VOID, validate_args=False)
-    by_group = np.zeros((3, len(resampling.weights), classes))
+    by_group = np.zeros((len(resampling.weights), 3, classes))
     for predicted, true, frames in batches:
         predicted, true = predicted.cpu(), true.cpu()
         matrix.update(predicted, true)
         groups = resampling.group_of_frame[list(frames)]
-        np.add.at(by_group, (slice(None), groups), _item_counts(predicted, true, classes))
+        np.add.at(by_group, groups, _item_counts(predicted, true, classes))
     if not matrix.confmat.any():
         raise NothingToScoreError(if_none)
-    resampled = _Counts(*(counts.T @ resampling.weights for counts in by_group))
+    resampled = _Counts(*by_group.transpose(1, 2, 0) @ resampling.weights)
     return _Tally(matrix.compute().numpy(), resampled)
 
 
 def _item_counts(predicted: Tensor, true: Tensor, classes: int) -> NDArray[np.intp]:
-    """3 x items x classes, in the order of `_Counts`."""
+    """Items x 3 x classes, in the order of `_Counts`."""
     items = len(true)
     said, labels = predicted.numpy().reshape(items, -1), true.numpy().reshape(items, -1)
     counted, offsets = labels != VOID, classes * np.arange(items)[:, None]
     said, labels = (said + offsets)[counted], (labels + offsets)[counted]
     parts = labels[said == labels], labels, said
     counts = [np.bincount(part, minlength=items * classes) for part in parts]
-    return np.reshape(counts, (3, items, classes))
+    return np.reshape(counts, (3, items, classes)).swapaxes(0, 1)

@@ -20,9 +20,10 @@ LEAST_GAP_FOR_ONE_SEED = 5.0
 LEAST_GAP = 1.0
 
 INTERVAL_RULE = (
-    f"Intervals are paired, and at {LEVEL:.0%} for all pairs of rows together; they cover seed "
-    "noise and the choice of test groups. Bold marks the best row and those whose difference from "
-    "it may be zero, separately with and without target labels."
+    f"Intervals are paired, and at {LEVEL:.0%} for all pairs of rows together. They cover the "
+    "choice of test groups, and seed noise, which is pooled over the trained methods: one that is "
+    "far less steady than the rest is less sure than it looks. Bold marks the best row and those "
+    "whose difference from it may be zero, separately with and without target labels."
 )
 GAP_RULE = (
     f"A gap counts as noise if its own {LEVEL:.0%} interval reaches zero, or if it is no more than "
