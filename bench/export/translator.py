@@ -3,6 +3,7 @@
 import json
 import pickle
 import threading
+import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -55,7 +56,7 @@ class LoadedTranslator:
             self._infer = Inference(method, weights, runtime)
         except pickle.UnpicklingError as error:
             raise UsageError(f"{weights} is damaged, or holds more than tensors") from error
-        except (RuntimeError, EOFError, ValidationError) as error:
+        except (RuntimeError, TypeError, ValidationError) as error:
             raise UsageError(
                 f"{weights or title} is damaged, or does not fit '{card.job.method}' as it is "
                 f"written now: {str(error)[:300]}"
@@ -117,6 +118,8 @@ def open_translator(path: Path, choice: RowChoice, runtime: Runtime) -> LoadedTr
         raise UsageError(f"{path} is not the output folder of a run, and holds no {WEIGHTS_FILE}")
     if choice != RowChoice():
         raise UsageError(f"{path} is one translator: there is no row to choose in it")
+    if not zipfile.is_zipfile(weights):
+        raise UsageError(f"{weights} is damaged, or is no file of weights")
     card = _read_card(weights.with_name(CARD_FILE))
     title = f"{card.job.method} on {card.job.info.name}, seed {card.job.seed}"
     return LoadedTranslator(card, weights, None, runtime, title)
