@@ -167,9 +167,13 @@ def holds_in(column: Column | None, cell: CellRecord) -> bool:
     return cell.column is None or (column is not None and cell.column.name == column.name)
 
 
+def task_of(cells: Sequence[CellRecord]) -> Task:
+    """A cell that never ran may know less about its task than one that did."""
+    return min(cells, key=lambda cell: cell.status != "ok").task
+
+
 def _board(rows: list[Row], column: Column | None, cells: list[CellRecord]) -> Board:
-    # A cell that never ran may know less about its task than one that did.
-    task = min(cells, key=lambda cell: cell.status != "ok").task
+    task = task_of(cells)
     by_row = grouped((cell for cell in cells if holds_in(column, cell)), row_key)
     entries = [entry_of(row, by_row.get(key_of(row), [])) for row in rows]
     scored = {key_of(e.row): [c for c in e.cells if c.status == "ok"] for e in entries}

@@ -12,7 +12,7 @@ Point = tuple[float, float]
 Scale = Literal["linear", "log", "symlog"]
 
 LINEAR_WITHIN = 0.1  # of zero, on a symlog axis
-LOG_RANGE = 30  # values that span this factor are better seen on a logarithmic axis
+LOG_RANGE = 100  # values that span this factor are better seen on a logarithmic axis
 
 
 @dataclass(frozen=True)

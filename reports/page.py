@@ -24,7 +24,7 @@ from reports.statistics import INTERVAL_RULE
 
 PAGE_BYTES = 9_500_000  # pictures get what the rest leaves of it
 LEAST_PICTURE_BYTES = 2_000_000
-GLYPHS = {"": "――", "o": "●○", "s": "■□", "^": "▲△", "D": "◆◇", "v": "▼▽"}  # filled, hollow
+GLYPHS = {"": "━╍", "o": "●○", "s": "■□", "^": "▲△", "D": "◆◇", "v": "▼▽"}  # filled, hollow
 
 
 def write_report(

@@ -98,14 +98,14 @@ def loss_curves(comparison: Comparison) -> list[Plot]:
             if values:
                 scale: Scale = "log" if 0 < LOG_RANGE * min(values) < max(values) else "linear"
                 panels.append(Panel(label, "Step", "Loss", series, y_scale=scale))
-    caption = f"The translators' weighted loss terms, with seed {seed}."
+    caption = f"The translators' weighted loss terms, summed over both domains, with seed {seed}."
     return [Plot(caption, panels, shared_legend=False)] if panels else []
 
 
 def _losses(translator: TranslatorRecord) -> Iterator[Series]:
     looks = (Look(colour, hollow=dashed) for dashed, colour in product((False, True), COLOURS))
-    for (name, curve), look in zip(translator.curves.items(), cycle(looks)):
-        finite = [(step, value) for step, value in curve if isfinite(value)]
+    for (name, curve), look in zip(_both_directions(translator).items(), cycle(looks)):
+        finite = [(step, value) for step, value in sorted(curve.items()) if isfinite(value)]
         stride = len(finite) // (MOST_LOSS_POINTS + 1) + 1
         stretches = (finite[first : first + stride] for first in range(0, len(finite), stride))
         points = tuple((part[-1][0], fmean(value for _, value in part)) for part in stretches)
@@ -113,6 +113,16 @@ def _losses(translator: TranslatorRecord) -> Iterator[Series]:
             yield Series(
                 name, look if len(points) > 1 else Look(look.colour, "o"), points, joined=True
             )
+
+
+def _both_directions(translator: TranslatorRecord) -> dict[str, dict[int, float]]:
+    """Each term with its twin for the other domain added, which halves the number of lines."""
+    sums: dict[str, dict[int, float]] = {}
+    for name, curve in translator.curves.items():
+        total = sums.setdefault(name.removesuffix("_source").removesuffix("_target"), {})
+        for step, value in curve:
+            total[step] = total.get(step, 0) + value
+    return sums
 
 
 def _ious(entry: Entry) -> dict[str, float]:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reports.comparison import DIAGNOSES, Board, Comparison, Entry, entry_of, holds_in
+from reports.comparison import DIAGNOSES, Board, Comparison, Entry, entry_of, holds_in, task_of
 from reports.figures import LINEAR_WITHIN, LOG_RANGE, Exhibit, Plot
 from reports.layouts.charts import score_panels
 from reports.layouts.galleries import worst_cases
 from reports.layouts.looks import HOLLOW_RULE
 from reports.layouts.parts import distinct_columns, number_cell, score_cell
 from reports.layouts.wording import problems_of
-from reports.ordering import grouped, key_of, row_key
+from reports.ordering import grouped, key_of, protocol_rank, row_key
 from reports.records import CellRecord
 from reports.rows import group_of
 from reports.scores import metric_title
@@ -25,7 +25,8 @@ def diagnoses(comparison: Comparison) -> list[Exhibit]:
     exhibits: list[Exhibit] = []
     for kind in DIAGNOSES:
         of_kind = (cell for cell in comparison.cells if cell.task.kind == kind)
-        by_judge = list(grouped(of_kind, lambda cell: cell.task.protocol).values())
+        judges = grouped(of_kind, lambda cell: cell.task.protocol.removeprefix("survival-"))
+        by_judge = [judges[name] for name in sorted(judges, key=protocol_rank)]
         measured = [cells for cells in by_judge if any(cell.status != "n/a" for cell in cells)]
         exhibits += [_table(comparison, cells) for cells in measured]
         if measured:
@@ -38,7 +39,7 @@ def diagnoses(comparison: Comparison) -> list[Exhibit]:
 
 
 def _table(comparison: Comparison, cells: list[CellRecord]) -> Table:
-    task, data = min(cells, key=lambda cell: cell.status != "ok").task, comparison.data
+    task = task_of(cells)
     measured = {metric for cell in cells for metric in cell.metrics}
     metrics = [metric for metric in task.metrics if metric in measured] or task.metrics[:1]
     headings = [
@@ -60,15 +61,9 @@ def _table(comparison: Comparison, cells: list[CellRecord]) -> Table:
         Block([line for _, line in same], group.value)
         for group, same in grouped(lines, lambda line: line[0]).items()
     ]
-    meaning = (
-        f"The distance from each row's images to real {data.target} images; lower is closer."
-        if flagged
-        else f"The share of the labelled objects in held-out {data.source} images that a detector "
-        f"trained on real {data.target} images finds after translation, and the objects an image "
-        "that it finds where none is labelled (invented)."
-    )
+    hint = " Lower is closer." * flagged
     spread = " Mean ± sample standard deviation over seeds." * (len({c.seed for c in cells}) > 1)
-    caption = f"{task.title}. {meaning}{spread} {task.description}"
+    caption = f"{task.title}. {task.description}{hint}{spread}"
     headings += [Heading("Flags", prose=True)] * flagged
     return Table(caption, ["Images"], headings, blocks, problems_of(cells))
 
@@ -88,6 +83,8 @@ def _cell(entry: Entry, metric: str) -> Cell:
 
 
 def _flags(entry: Entry) -> Cell:
+    if entry.row.control:
+        return Cell()
     raised = grouped(((f, c.seed) for c in entry.cells for f in c.flags), lambda pair: pair[0])
     phrases = [
         flag + f" ({len(seeds)} of {entry.seeds} seeds)" * (len(seeds) < entry.seeds)
@@ -95,7 +92,7 @@ def _flags(entry: Entry) -> Cell:
     ]
     if phrases:
         return Cell("; ".join(phrases), tone="failed")
-    return Cell("none" if entry.seeds and not entry.row.control else "", tone="faint")
+    return Cell("none" if entry.seeds else "", tone="faint")
 
 
 def _realism_plots(comparison: Comparison, cells: list[CellRecord]) -> list[Plot]:
@@ -111,9 +108,9 @@ def _realism_plots(comparison: Comparison, cells: list[CellRecord]) -> list[Plot
     kids = [x for panel in panels for series in panel.series for x, _ in series.points]
     if kids and max(kids) > LOG_RANGE * max(min(kids), LINEAR_WITHIN):
         panels = [replace(panel, x_scale="symlog") for panel in panels]
-    network = min(cells, key=lambda cell: cell.status != "ok").task.title
+    network = task_of(cells).title
     caption = (
-        f"Score against {network}. If looking real were enough, scores would fall from "
+        f"{network} against each score. If looking real were enough, scores would fall from "
         f"left to right. {HOLLOW_RULE}"
     )
     return [Plot(caption, panels)] if panels else []

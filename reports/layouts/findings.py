@@ -6,6 +6,7 @@ from reports.comparison import Board, Comparison
 from reports.layouts.parts import difference_texts, floor_of, label_of, title_of
 from reports.layouts.wording import CANNOT_RANK, caveats
 from reports.ordering import RowKey, grouped
+from reports.records import Row
 from reports.scores import SOURCE_PREFIX, metric_title
 from reports.statistics import Judgement, Verdict
 from reports.table import Note
@@ -26,11 +27,23 @@ def findings_of(run: Sequence[Comparison]) -> list[Note]:
             Note(_answer(board), f"{comparison.data.title}, {title_of(board)}.")
             for board in comparison.judged
         ]
+        findings += _flagged(comparison)
     return findings + caveats([board for comparison in run for board in comparison.judged])
 
 
 def _is_unlabelled(comparison: Comparison) -> bool:
     return not comparison.data.scored_images
+
+
+def _flagged(comparison: Comparison) -> list[Note]:
+    flags = dict.fromkeys(
+        f"{_name(cell.row)} ({flag})"
+        for cell in comparison.cells
+        for flag in cell.flags
+        if not cell.row.control
+    )
+    lead = f"{comparison.data.title}, flagged."
+    return [Note(f"{_listed(list(flags))}.", lead, "failed")] if flags else []
 
 
 def _answer(board: Board) -> str:
@@ -40,7 +53,7 @@ def _answer(board: Board) -> str:
         sentences.append(f"{league}, {_verdict(judgement, verdict, board.ranking_metric)}.")
         sentences += _forgetting(board, verdict.best)
     left_out = [
-        label_of(entry.row)
+        _name(entry.row)
         for entry in board.entries
         if entry.fewer_seeds or (not entry.seeds and any(c.status == "failed" for c in entry.cells))
     ]
@@ -54,7 +67,7 @@ def _verdict(judgement: Judgement[RowKey], verdict: Verdict[RowKey], metric: str
     score = f"{metric_title(metric)} {judgement.means[best]:.1f}"
     claim = "is best" if verdict.beats_controls else "scores highest"
     gains = " and ".join(_gains(judgement, verdict))
-    text = f"{label_of(rows[best])} {claim} ({score}){gains and f', {gains}'}"
+    text = f"{_name(rows[best])} {claim} ({score}){gains and f', {gains}'}"
 
     labelled = bool(rows[best].target_labels)
     league = [key for key in judgement.rivals if bool(rows[key].target_labels) == labelled]
@@ -64,7 +77,7 @@ def _verdict(judgement: Judgement[RowKey], verdict: Verdict[RowKey], metric: str
         elif verdict.names_winner and not any(map(judgement.beats_controls, league)):
             text = f"no method clearly beats the controls: {text}"
     if len(league) > 1 and judgement.difference(*league[:2]):
-        tied = _listed([label_of(rows[key]) for key in verdict.tied]) or "no other row"
+        tied = _listed([_name(rows[key]) for key in verdict.tied]) or "no other row"
         relation = "it ties with" if verdict.names_winner else "it is within test noise of"
         text += f"; {relation} {tied}"
     return text
@@ -84,10 +97,10 @@ def _difference(judgement: Judgement[RowKey], a: RowKey, b: RowKey) -> str:
 
 def _gains(judgement: Judgement[RowKey], verdict: Verdict[RowKey]) -> list[str]:
     rows, floor, control = judgement.rows, floor_of(judgement), verdict.best_control
-    others = {floor: label_of(rows[floor])} if floor else {}
+    others = {floor: _name(rows[floor])} if floor else {}
     if control:
         kind = "control" if rows[control].target_labels else "free control"
-        others[control] = f"the best {kind}, {label_of(rows[control])}"
+        others[control] = f"the best {kind}, {_name(rows[control])}"
     return [
         f"{_difference(judgement, verdict.best, key)} over {name}"
         for key, name in others.items()
@@ -96,5 +109,10 @@ def _gains(judgement: Judgement[RowKey], verdict: Verdict[RowKey]) -> list[str]:
 
 
 def _listed(names: list[str]) -> str:
-    comma = "; " if any("," in name for name in names) else ", "
-    return " and ".join(filter(None, [comma.join(names[:-1]), *names[-1:]]))
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def _name(row: Row) -> str:
+    """Quoted where its own comma would be read as the sentence's."""
+    label = label_of(row)
+    return f"“{label}”" if "," in label else label

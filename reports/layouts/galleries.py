@@ -8,6 +8,7 @@ from reports.figures import Frame, Gallery, Strip
 from reports.layouts.parts import distinct_columns, label_of, title_of
 from reports.ordering import R, grouped, key_of, row_key
 from reports.records import CellRecord, Picture, TranslatorRecord
+from reports.rows import SOURCE_ONLY
 
 BOX_RULE = (
     "Labels are yellow if found and red if missed; detections are blue if they match a label, and "
@@ -21,7 +22,8 @@ def translations(comparison: Comparison) -> list[Gallery]:
     if not illustrated:
         return []
     first, data = min(illustrated, key=lambda translator: translator.seed), comparison.data
-    rows = dict(_of_seed(comparison, comparison.translators, first.seed))
+    changing = [one for one in comparison.translators if one.row.method != SOURCE_ONLY]
+    rows = dict(_of_seed(comparison, changing, first.seed))
     inputs = _labelled(first, first.inputs)
     blocks = [
         [Strip(f"Input ({data.source})", inputs, of_a_row=False)],

@@ -29,10 +29,10 @@ def ranking_tables(run: Sequence[Comparison]) -> list[Table]:
     shown = [h for h in next(iter(lines.values())) if any(c[h].text for c in lines.values())]
     rows = {key_of(row): row for comparison in run for row in comparison.rows}
     block = Block([Line([label_of(rows[key])], [c[h] for h in shown]) for key, c in lines.items()])
-    caption = f"Overall ranking. {RANKING_RULE} Gap closed and training time (a seed) are means."
+    caption = f"Overall ranking. {RANKING_RULE} Training time is for one seed and dataset."
     if gains:
         metrics = dict.fromkeys(metric_title(board.ranking_metric) for board in gains)
-        caption += f" Gains are in points of {' or '.join(metrics)}, with their intervals."
+        caption += f" Gains are over the baseline, in points of {' or '.join(metrics)}."
     notes = [Note(ADAPTED_NOTE)] * any(row.adapted for row in rows.values())
     notes += [Note(PARTIAL_NOTE)] * any(not standing.complete for standing in standings)
     return [Table(caption, ["Training images"], shown, [block], notes)]
@@ -60,9 +60,7 @@ def _line(
         else tally(standing.beats_controls_on),
         Heading("Gap closed"): Cell("" if share is None else percent(share)),
         **{
-            Heading(title_of(board), "Gain over the baseline"): gain_cell(
-                board.judgement, *own(board)
-            )
+            Heading(title_of(board), "Gain"): gain_cell(board.judgement, *own(board))
             for board in gains
         },
         Heading("Supervision", prose=True): Cell(_supervision(cells)),

@@ -8,6 +8,7 @@ from reports.comparison import compare
 from reports.figures import Gallery, Look, Panel, Plot, Series
 from reports.layouts import charts, parts_of
 from reports.layouts.diagnosis import diagnoses
+from reports.layouts.findings import findings_of
 from reports.plots import svg_of
 from reports.records import Box, Picture
 from reports.table import Note, Table
@@ -33,6 +34,10 @@ def test_diagnoses_have_tables_flags_worst_cases_and_a_plot(diagnosed):
     assert [(frame.file, frame.before) for frame in worst.frames] == [("a.png", "b.png")]
     assert points(plot) == {"source-only": ((60, 10),), "munit": ((0.2, 20),)}
     assert plot.panels[0].x_scale == "symlog" and ">10<" in svg_of(plot.panels[0])
+
+
+def test_a_flag_stands_among_the_answers(diagnosed):
+    assert Note("munit (ignores z).", "Streets, flagged.", "failed") in findings_of([diagnosed])
 
 
 def test_a_diagnosis_is_no_score_and_no_training_cost(diagnosed):
@@ -64,9 +69,10 @@ def test_time_is_the_translators_and_the_task_models(cell):
 
 def test_losses_are_of_the_first_seed_and_finite(translator):
     curves = {"gan": [(1, 4.0), (2, float("nan")), (3, -2.0)], "empty": []}
+    curves |= {"cycle_source": [(1, 1.0)], "cycle_target": [(1, 2.0)]}
     records = [translator("munit", curves=curves), translator("munit", seed=1, curves=curves)]
     (plot,) = charts.loss_curves(*compare(records))
-    assert points(plot) == {"gan": ((1, 4), (3, -2))}
+    assert points(plot) == {"gan": ((1, 4), (3, -2)), "cycle": ((1, 3),)}
     assert [panel.y_scale for panel in plot.panels] == ["linear"]
 
 
