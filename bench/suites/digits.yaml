@@ -35,11 +35,15 @@ profiles:
   quick:
     settings:
       max_images: {train: 20000, scored: 5000}
-      translator: {steps: 500, batch_size: 16}
+      translator: {steps: 500, batch_size: 4}
+      methods: &judges  # an image has one label here, not one a pixel, so judges need more images
+        cycada: {judge_steps: 200, judge_batch_size: 24}
+        label-cyclegan: {judge_steps: 200, judge_batch_size: 24}
       protocols: {classifier: {steps: 600, batch_size: 64}}
   standard:
     settings:
       translator: {steps: 3000, batch_size: 16}
+      methods: *judges
       protocols: {classifier: {steps: 2000, batch_size: 64}}
   gpu:
     settings: {translator: {steps: 20000, batch_size: 64}}
