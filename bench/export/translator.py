@@ -15,6 +15,7 @@ from torch import Tensor
 
 from bench.errors import UsageError
 from bench.export.rows import RowChoice, name_of, records_of
+from bench.export.winograd import use_winograd
 from bench.fingerprints import digest
 from bench.recipe import arguments_for
 from bench.seeding import seed_generators
@@ -68,6 +69,8 @@ class LoadedTranslator:
         )
         self._turn = threading.Lock()
         self.is_pure = bool(vars(type(method)).get("replayable")) and not self._draws_at_random()
+        if self.is_pure and (runtime.device, runtime.precision) == ("cpu", "float32"):
+            use_winograd(method)
 
     def _draws_at_random(self) -> bool:
         pixels = np.random.default_rng(0).integers(256, size=(1, PROBE_SIDE, PROBE_SIDE, 3))
