@@ -8,8 +8,8 @@ from statistics import fmean
 from reports.comparison import Board, Comparison, Entry
 from reports.figures import LOG_RANGE, Look, Panel, Plot, Scale, Series
 from reports.layouts.looks import COLOURS, HOLLOW_RULE, looks_of
-from reports.layouts.parts import distinct_columns, label_of, title_of
-from reports.ordering import grouped, key_of, row_key
+from reports.layouts.parts import distinct_of_seed, label_of, title_of
+from reports.ordering import grouped, key_of
 from reports.records import TranslatorRecord
 from reports.scores import metric_title
 
@@ -89,15 +89,12 @@ def iou_by_class(comparison: Comparison) -> list[Plot]:
 def loss_curves(comparison: Comparison) -> list[Plot]:
     trained = [translator for translator in comparison.translators if translator.curves]
     seed = min((translator.seed for translator in trained), default=0)
-    by_row = grouped((translator for translator in trained if translator.seed == seed), row_key)
     panels = []
-    for same in by_row.values():
-        for label, (translator,) in distinct_columns(same).items():
-            series = tuple(_losses(translator))
-            values = [value for one in series for _, value in one.points]
-            if values:
-                scale: Scale = "log" if 0 < LOG_RANGE * min(values) < max(values) else "linear"
-                panels.append(Panel(label, "Step", "Loss", series, y_scale=scale))
+    for label, translator in distinct_of_seed(comparison, trained, seed).items():
+        series = tuple(_losses(translator))
+        if values := [value for one in series for _, value in one.points]:
+            scale: Scale = "log" if 0 < LOG_RANGE * min(values) < max(values) else "linear"
+            panels.append(Panel(label, "Step", "Loss", series, y_scale=scale))
     caption = f"The translators' weighted loss terms, summed over both domains, with seed {seed}."
     return [Plot(caption, panels, shared_legend=False)] if panels else []
 

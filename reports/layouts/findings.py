@@ -98,7 +98,7 @@ def _difference(judgement: Judgement[RowKey], a: RowKey, b: RowKey) -> str:
 def _gains(judgement: Judgement[RowKey], verdict: Verdict[RowKey]) -> list[str]:
     rows, floor, control = judgement.rows, floor_of(judgement), verdict.best_control
     others = {floor: _name(rows[floor])} if floor else {}
-    if control:
+    if control and verdict.best != floor:
         kind = "control" if rows[control].target_labels else "free control"
         others[control] = f"the best {kind}, {_name(rows[control])}"
     return [

@@ -1,12 +1,11 @@
 """The grids of pictures: translations, styles, detections and the worst cases of survival."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import zip_longest
 
 from reports.comparison import Comparison
 from reports.figures import Frame, Gallery, Strip
-from reports.layouts.parts import distinct_columns, label_of, title_of
-from reports.ordering import R, grouped, key_of, row_key
+from reports.layouts.parts import distinct_of_seed, label_of, title_of
 from reports.records import CellRecord, Picture, TranslatorRecord
 from reports.rows import SOURCE_ONLY
 
@@ -23,7 +22,7 @@ def translations(comparison: Comparison) -> list[Gallery]:
         return []
     first, data = min(illustrated, key=lambda translator: translator.seed), comparison.data
     changing = [one for one in comparison.translators if one.row.method != SOURCE_ONLY]
-    rows = dict(_of_seed(comparison, changing, first.seed))
+    rows = distinct_of_seed(comparison, changing, first.seed)
     inputs = _labelled(first, first.inputs)
     blocks = [
         [Strip(f"Input ({data.source})", inputs, of_a_row=False)],
@@ -70,16 +69,10 @@ def worst_cases(comparison: Comparison, survival: Sequence[CellRecord]) -> list[
     if not cells:
         return []
     seed = min(cell.seed for cell in cells)
-    strips = [Strip(label, _frames(cell)) for label, cell in _of_seed(comparison, cells, seed)]
+    rows = distinct_of_seed(comparison, cells, seed)
+    strips = [Strip(label, _frames(cell)) for label, cell in rows.items()]
     caption = f"{cells[0].task.title}: each row's worst cases, with seed {seed}. {BOX_RULE}"
     return [Gallery(caption, [strips], labels_shown=True)]
-
-
-def _of_seed(comparison: Comparison, records: Sequence[R], seed: int) -> Iterator[tuple[str, R]]:
-    by_row = grouped((record for record in records if record.seed == seed), row_key)
-    for row in comparison.rows:
-        for label, same in distinct_columns(by_row.get(key_of(row), [])).items():
-            yield label, same[0]
 
 
 def _translated(label: str, translator: TranslatorRecord) -> Strip:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from reports.comparison import Board, Entry
-from reports.ordering import R, RowKey, grouped, key_of
+from reports.comparison import Board, Comparison, Entry
+from reports.ordering import R, RowKey, grouped, key_of, row_key
 from reports.records import Row
 from reports.rows import group_of, name_of
 from reports.scores import decimals_of
@@ -30,6 +30,16 @@ def distinct_columns(records: Iterable[R]) -> dict[str, list[R]]:
         which = f" ({', '.join(names)})" if len(by_work) > 1 else ""
         labelled[label_of(same[0].row) + which] = same
     return labelled
+
+
+def distinct_of_seed(comparison: Comparison, records: Iterable[R], seed: int) -> dict[str, R]:
+    """By their labels, in the tables' order. Variants that rest on the same work show once."""
+    by_row = grouped((record for record in records if record.seed == seed), row_key)
+    labelled: dict[tuple[str, str], tuple[str, R]] = {}
+    for row in comparison.rows:
+        for label, (record, *_) in distinct_columns(by_row.get(key_of(row), [])).items():
+            labelled.setdefault((row.method, record.key), (label, record))
+    return dict(labelled.values())
 
 
 def title_of(board: Board) -> str:

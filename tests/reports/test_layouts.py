@@ -194,12 +194,13 @@ def test_diversity_names_its_backbone_and_has_no_opinions_without_ratings(cell, 
     assert texts(table) == {"munit": ["0.123"]}
 
 
-def test_columns_that_share_a_translator_show_it_once(translator):
+def test_columns_and_variants_that_share_a_translator_show_it_once(translator):
     records = [
         translator(method, column=column, key=key, samples=[["x"]], presentation=STRATEGIES)
         for method, keys in {"munit": "aa", "cyclegan": "bc"}.items()
         for column, key in zip((UNI, MULTI), keys, strict=True)
     ]
+    records.append(translator("munit", row={"variant": "mixed"}, key="a", samples=[["x"]]))
     (gallery,) = translations(*compare(records))
     labels = [strip.label for strip in gallery.blocks[1]]
     assert labels == ["cyclegan (uni)", "cyclegan (multi)", "munit"]
