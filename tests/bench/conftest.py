@@ -2,10 +2,15 @@ import csv
 import subprocess
 import sys
 import textwrap
+from functools import cache
+from pkgutil import resolve_name
 
 import pytest
+import torch
 
 from bench import code_watch, fingerprints
+from bench.offline import keep_libraries_offline
+from bench.work import Work
 from methods import registry
 
 
@@ -67,3 +72,34 @@ def read_results():
             return list(csv.DictReader(file))
 
     return read
+
+
+@pytest.fixture
+def run_stage(tmp_path):
+    """Runs a stage and its inputs in this process, once each. Gives its folder and its result."""
+
+    @cache
+    def run(stage):
+        folder = tmp_path / "stages" / stage.key
+        folder.mkdir(parents=True)
+        arguments = {n: run(v)[0] if v in stage.inputs else v for n, v in stage.arguments.items()}
+        return folder, resolve_name(stage.function)(Work(folder), **arguments)
+
+    return run
+
+
+@pytest.fixture
+def write_weights(tmp_path):
+    """Saves an untrained model as Ultralytics' trainer does."""
+
+    def write(names, layout="yolov8n", name="best.pt"):
+        keep_libraries_offline()
+        from bench.protocols.yolo_network import DetectionModel
+
+        model = DetectionModel(f"{layout}.yaml", nc=len(names), verbose=False)
+        model.names = dict(enumerate(names))
+        saved = {"model": model.half().requires_grad_(False), "ema": None}
+        torch.save(saved | {"train_args": {"imgsz": 640}}, tmp_path / name)
+        return tmp_path / name
+
+    return write

@@ -1,0 +1,175 @@
+"""The built-in suites: what they plan, what they share, and that they all run."""
+
+import json
+from functools import cache
+from itertools import combinations
+
+import pytest
+import torch
+from torchvision.models import alexnet
+
+from bench.basis import current_basis
+from bench.cli import main
+from bench.errors import UsageError
+from bench.experiment import Choices, resolve
+from bench.planner import make_plan
+from bench.settings_files import built_in
+
+SUITES = list(built_in("suite"))
+every_suite = pytest.mark.parametrize("suite", SUITES)
+
+DETECTORS = [
+    "streets at 320x152",
+    "YOLOv8m with no outside pretraining, trained for 40,000 steps of batch 64",
+    "AP50 has 11 recall points",
+]
+FASTER_RCNN = "VGG-16 pretrained on ImageNet, trained for 70,000 steps of batch 1"
+IN_PAPER = {
+    "day2night": [
+        *DETECTORS,
+        FASTER_RCNN,
+        "FCN-8s at 600x600 on VGG-16 pretrained on ImageNet, trained for 100,000 steps",
+        "cycada (two-domain): 200 epochs",
+    ],
+    "translator-data": [*DETECTORS, FASTER_RCNN, "cycada (two-domain; both): 200 epochs"],
+    "strategies": [*DETECTORS, FASTER_RCNN, "augcgan (uni + multi): 50 epochs"],
+    "real-labels": [*DETECTORS, "Seeds: 0, 1, 2, 3, 4", "real-target (500): 500 target labels"],
+    "diversity": ["streets at 320x152", "LPIPS on AlexNet", "19 pairs"],
+    "digits": ["digits at 32x32: 60,000", "label-cyclegan (99.9%): 200 epochs", "of batch 512"],
+    "heads": ["heads at 32x32: 5,400 simulated and 7,044", "label-cyclegan (90%): 200 epochs"],
+    "ship": [*DETECTORS, "cyclegan (with source): 200 epochs"],
+}
+
+
+@cache
+def plan(suite, *overrides):
+    choices = Choices(suite=suite, profile="smoke", device="cpu", overrides=list(overrides))
+    return make_plan(resolve(choices))
+
+
+def cells(made, protocol):
+    return {cell.row.contender.name: cell for cell in made.cells if cell.protocol == protocol}
+
+
+@every_suite
+def test_a_dry_run_of_paper_shows_the_papers_sizes_and_schedules(suite, tmp_path, capsys):
+    arguments = f"run --suite {suite} --profile paper --dry-run --no-estimate --out".split()
+    assert main([*arguments, str(tmp_path / "out")]) == 0
+    printed = " ".join(capsys.readouterr().out.split())
+    assert [text for text in IN_PAPER[suite] if text not in printed] == []
+
+
+def test_no_suite_outdates_another():
+    bases = [current_basis(plan(suite)) for suite in SUITES]
+    for one, other in combinations(bases, 2):
+        shared = one.keys() & other.keys()
+        assert shared
+        assert {name for name in shared if one[name] != other[name]} == set()
+
+
+@pytest.mark.parametrize(
+    ("suite", "row", "same_as"),
+    [
+        ("strategies", "munit (uni then multi)", "munit"),
+        ("translator-data", "munit (real)", "munit"),
+        ("real-labels", "real-target (all)", "real-target"),
+        ("ship", "source-only", "source-only"),
+    ],
+)
+def test_suites_share_equal_work(suite, row, same_as):
+    ours, theirs = cells(plan(suite), "yolo")[row], cells(plan("day2night"), "yolo")[same_as]
+    assert ours.task_model.key == theirs.task_model.key
+
+
+def test_the_strategies_share_a_translator_and_their_steps():
+    rows = [cell for name, cell in cells(plan("strategies"), "yolo").items() if "munit" in name]
+    assert len({cell.row.translator for cell in rows}) == 1
+    assert len({cell.task_model for cell in rows}) == 4
+    assert len({cell.task_model.arguments["job"].settings["steps"] for cell in rows}) == 1
+
+
+def test_translator_data_changes_what_is_learnt_on_and_not_what_is_translated():
+    rows = [row for row in plan("translator-data").rows if row.contender.method.name == "munit"]
+    assert len({row.translator.arguments["source"] for row in rows}) == len(rows) == 3
+    assert len({row.translations.arguments["source"] for row in rows}) == 1
+
+
+def test_a_number_of_labels_beyond_the_data_has_no_column():
+    rows = plan("real-labels").rows
+    points = {row.contender.column.name: row.target_labels for row in rows if row.contender.column}
+    assert points == {"5": 5, "10": 10, "all": 24}
+
+
+def test_a_cut_reaches_translators_and_classifiers_but_not_the_test_set_or_the_full_row():
+    made = cells(plan("digits", "max_images.train=1000"), "classifier")
+
+    def minor_share(stage):
+        frames = stage.arguments["frames"]
+        return sum(frame.label in (6, 7, 8, 9, 0) for frame in frames) / len(frames)
+
+    cut = made["label-cyclegan (90%)"]
+    assert cut.task_model.arguments["target"] is cut.row.translator.arguments["target"]
+    assert minor_share(cut.task_model.arguments["target"]) == pytest.approx(1 / 11, abs=0.015)
+    assert cut.row.batches.parts == {"translated": 1, "target": 1}
+    full = made["real-target (full)"]
+    assert minor_share(full.task_model.arguments["target"]) == pytest.approx(0.5, abs=0.05)
+    assert cut.score.arguments["test"] is full.score.arguments["test"]
+
+
+def test_ship_compares_four_training_sets_and_has_no_ceiling():
+    made = cells(plan("ship"), "yolo")
+    assert {name: cell.row.batches.parts for name, cell in made.items() if "hist" in name} == {
+        "histogram-match (with source)": {"translated": 1, "source": 1},
+        "histogram-match (with source and real target)": {
+            "translated": 1,
+            "source": 1,
+            "target": 1,
+        },
+    }
+    assert made["real-target (with source)"].row.batches.parts == {"source": 1, "target": 1}
+    assert {cell.row.contender.entry.anchor for cell in made.values()} == {"floor", None}
+    assert len({cell.task_model.arguments["start"] for cell in made.values()}) == 1
+    assert all("source_test" in cell.score.arguments for cell in made.values())
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("extends: mine.yaml", "extends itself"),
+        ("extends: shipp", "nearest is 'ship'"),
+        ("extends: ship\nmethods: [{method: unit, set: {image_size: 64x64}}]", "one 'image_size'"),
+        ("extends: digits\nmethods: [{method: unit, columns: [98%]}]", "unknown column '98%'"),
+        ("extends: ship\nsettings: {minor_cut: 50}", "needs images that have one class"),
+        ("extends: ship\nsettings: {batches: {translated: 0}}", "must be above 0"),
+    ],
+)
+def test_a_mistake_in_a_suite_is_named(text, message, tmp_path):
+    (tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(UsageError, match=message):
+        plan(str(tmp_path / "mine.yaml"))
+
+
+def test_a_files_own_settings_win_over_the_profile_section_that_it_extends(tmp_path):
+    (tmp_path / "mine.yaml").write_text("extends: heads\nsettings: {max_images: {train: 36}}")
+    limits = plan(str(tmp_path / "mine.yaml")).experiment.settings.max_images
+    assert (limits.train, limits.scored) == (36, 60)
+
+
+@pytest.mark.slow
+def test_every_suite_passes_at_smoke_in_one_folder(run_smoke, read_results, tmp_path):
+    out, weights = tmp_path / "out", tmp_path / "alexnet.pt"
+    # Untrained, so that the test needs no download: it checks no value.
+    torch.save(alexnet().features.state_dict(prefix="features."), weights)
+    lpips = json.dumps({"backbone": "alex", "weights": str(weights)})
+    for suite in SUITES:
+        run_smoke(out, "--suite", suite, "--workers", 1, "--set", f"protocols.diversity={lpips}")
+    lines = read_results(out)
+    assert not (out / "records" / "outdated").exists()
+    assert {line["suite"] for line in lines if line["status"] == "ok"} == set(SUITES)
+    measured = {(line["suite"], line["metric"]) for line in lines if line["status"] == "ok"}
+    assert measured >= {
+        ("digits", "minor_accuracy"),
+        ("heads", "minor_accuracy"),
+        ("diversity", "lpips"),
+        ("ship", "source_ap50"),
+    }
