@@ -12,6 +12,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from bench_datasets.file_cache import remembered
+
 PROJECT_PACKAGES = ("bench", "bench_datasets", "methods")
 INSTALLED_IN = {"site-packages", "dist-packages"}
 
@@ -36,17 +38,16 @@ def _with_contents(value: object) -> object:
     if isinstance(value, Path | str):
         # os.path, as Path raises on a long text such as a prompt.
         if os.path.isfile(value):  # noqa: PTH113
-            return _file_digest(Path(value).resolve())
+            return remembered("sha256", Path(value).resolve(), _file_digest).hex()
         # A plain word is not taken for a folder that happens to bear its name.
         if os.path.isdir(value) and (isinstance(value, Path) or "/" in value):  # noqa: PTH112
             return {item.name: _with_contents(item) for item in Path(value).iterdir()}
     return value if isinstance(value, int | float | None) else str(value)
 
 
-@cache
-def _file_digest(path: Path) -> str:
+def _file_digest(path: Path) -> bytes:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, "sha256").digest()
 
 
 def code_files(*modules: str) -> set[Path]:

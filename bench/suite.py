@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from bench.errors import UsageError, unknown
 from bench.settings import Section
-from bench.settings_files import built_in, find_file, merge, read_yaml, validate
+from bench.settings_files import find_file, merge, read_yaml, validate
 from bench.suite_paths import anchored, replacing_sets
 from reports.records import Anchor, Layout
 from reports.rows import REAL_TARGET, SOURCE_ONLY
@@ -110,8 +110,8 @@ def _content(file: Path, profile: str, extending: tuple[Path, ...]) -> dict[str,
     if (whole := file.resolve()) in extending:
         raise UsageError(f"{file} extends itself")
     own, base = read_yaml(file), {}
-    if name := own.pop("extends", None):
-        name = str(name if str(name) in built_in("suite") else file.parent / str(name))
+    if name := str(own.pop("extends", "")):
+        name = str(file.parent / name if Path(name).suffix else name)
         base = _content(find_file("suite", name), profile, (*extending, whole))
     changes = validate(Suite, merge(base, own), str(file)).profiles.get(profile, {})
     content = merge(own, changes) | {"profiles": {}}

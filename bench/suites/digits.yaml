@@ -34,12 +34,12 @@ profiles:
     settings: {max_images: {train: 60, scored: 60}}
   quick:
     settings:
-      max_images: {train: 20000, scored: 5000}
+      max_images: {train: 10000, scored: 5000}
       translator: {steps: 500, batch_size: 4}
       methods: &judges  # an image has one label here, not one a pixel, so judges need more images
         cycada: {judge_steps: 200, judge_batch_size: 24}
         label-cyclegan: {judge_steps: 200, judge_batch_size: 24}
-      protocols: {classifier: {steps: 600, batch_size: 64}}
+      protocols: {classifier: {steps: 600, batch_size: 32}}
   standard:
     settings:
       translator: {steps: 3000, batch_size: 16}

@@ -25,4 +25,4 @@ axis:
     - {name: real + GTA, set: {translator_data: [task, viper]}}
 
 profiles:
-  quick: {on_request: [auggan, augcgan]}
+  quick: {protocols: [faster-rcnn], on_request: [cycada (two-domain), auggan, munit]}

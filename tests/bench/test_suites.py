@@ -51,6 +51,7 @@ def cells(made, protocol):
     return {cell.row.contender.name: cell for cell in made.cells if cell.protocol == protocol}
 
 
+@pytest.mark.slow
 @every_suite
 def test_a_dry_run_of_paper_shows_the_papers_sizes_and_schedules(suite, tmp_path, capsys):
     arguments = f"run --suite {suite} --profile paper --dry-run --no-estimate --out".split()
