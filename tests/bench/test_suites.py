@@ -174,3 +174,10 @@ def test_every_suite_passes_at_smoke_in_one_folder(run_smoke, read_results, tmp_
         ("diversity", "lpips"),
         ("ship", "source_ap50"),
     }
+
+
+def test_the_suite_in_the_docs_can_be_planned(tmp_path, request):
+    page = (request.config.rootpath / "docs" / "suites.md").read_text(encoding="utf-8")
+    (tmp_path / "mine.yaml").write_text(page.split("```yaml")[1].split("```")[0])
+    rows = plan(str(tmp_path / "mine.yaml")).rows
+    assert {row.contender.name: row.target_labels for row in rows}["cycada (two-domain; 10)"] == 10
