@@ -24,12 +24,14 @@ from bench_datasets.samples import Size
 
 _DEFAULT_OUT = Path("runs", "check")
 _MUCH_STRETCHED = 1.25
+_WIDEST_TABLE = 160
 
 
 def check(options: Namespace) -> int:
     keep_libraries_offline()
     experiment = resolve(choices_of(options, [], options.datasets, []))
     console, status = plain_console(), 0
+    console.width = max(console.width, _WIDEST_TABLE)  # a folded number would be misread
     for name in experiment.datasets:
         dataset = open_dataset(name, experiment.folders, experiment.dataset_options.get(name))
         folders = [*experiment.folders.values()]
@@ -89,7 +91,7 @@ def _min_box(experiment: Experiment) -> float:
 def _table(counts: Mapping[Part, Counts], info: DatasetInfo, min_box: float) -> Table:
     table = Table("", box=box.SIMPLE_HEAD)
     for domain, split in counts:
-        table.add_column(f"{getattr(info, domain)}\n{split}", justify="right", overflow="fold")
+        table.add_column(f"{getattr(info, domain)}\n{split}", justify="right")
 
     def add(title: str, number: Callable[[Counts], int]) -> None:
         table.add_row(title, *(f"{number(each):,}" for each in counts.values()))
