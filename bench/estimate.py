@@ -9,8 +9,10 @@ from typing import Any
 from unittest.mock import patch
 
 from bench.agenda import chain_lengths
+from bench.diversity.protocol import DiversitySettings
 from bench.executor import Executor
 from bench.fingerprints import digest
+from bench.protocols.job import TaskJob
 from bench.scheduler import Scheduler
 from bench.stage import Failure, Stage
 from bench.store import Store
@@ -18,6 +20,8 @@ from bench.store import Store
 # Three batches of the stages that walk through a set.
 TRIAL_PIXELS = 750_000
 FEWEST_IMAGES, MOST_IMAGES = 4, 256
+SMALLEST_BATCH = 6
+VARIED_IMAGES = 2  # diversity translates each many times
 
 
 @dataclass
@@ -40,7 +44,8 @@ class Estimate:
 class _Trials:
     """Small twins of stages. Those that differ only in seed or pixels share one."""
 
-    def __init__(self) -> None:
+    def __init__(self, device: str) -> None:
+        self._device = device
         self.by_kind: dict[object, Stage] = {}
         self.failures: dict[Stage, Failure] = {}
 
@@ -48,14 +53,15 @@ class _Trials:
         arguments = dict(stage.arguments)
         if "frames" in arguments:
             kind: object = stage.key
-            width, height = arguments["size"]
-            count = min(max(TRIAL_PIXELS // (width * height), FEWEST_IMAGES), MOST_IMAGES)
+            count = min(max(_fitting(stage), FEWEST_IMAGES), MOST_IMAGES)
             arguments["frames"] = arguments["frames"][:count]
         else:
-            jobs = {name: _alike(value) for name, value in arguments.items() if name == "job"}
             images = _walked_set(stage)
-            kind = stage.function, repr(jobs), images and images.arguments["size"]
-            arguments |= jobs
+            if "job" in arguments:
+                arguments["job"] = self._alike(arguments["job"], images)
+            if isinstance(settings := arguments.get("settings"), DiversitySettings):
+                arguments["settings"] = settings.model_copy(update={"images": VARIED_IMAGES})
+            kind = stage.function, repr(arguments.get("job")), images and images.arguments["size"]
         if kind not in self.by_kind:
             arguments = {n: self.of(v) if isinstance(v, Stage) else v for n, v in arguments.items()}
             self.by_kind[kind] = replace(
@@ -67,6 +73,18 @@ class _Trials:
             )
         return self.by_kind[kind]
 
+    def _alike(self, job: Any, images: Stage | None) -> Any:
+        if isinstance(job, TaskJob):
+            settings = dict(job.settings)
+            if settings.get("pretrained"):  # weights change no speed, and a dry run downloads none
+                settings["pretrained"] = False
+            # On a CPU a step of large frames takes minutes, and its time is in proportion to them.
+            if self._device == "cpu" and images and "crop_size" not in settings:
+                largest = max(_fitting(images), SMALLEST_BATCH)
+                settings["batch_size"] = min(settings["batch_size"], largest)
+            job = replace(job, settings=settings)
+        return replace(job, seed=0)
+
     def advanced(self, stage: Stage, share_done: float) -> None: ...
 
     def interrupted(self, stage: Stage, reason: str) -> None: ...
@@ -76,11 +94,14 @@ class _Trials:
             self.failures[stage] = failure
 
 
-def _alike(job: Any) -> Any:
-    """Weights do not change a network's speed, and a dry run downloads none."""
-    if isinstance(settings := getattr(job, "settings", None), dict) and settings.get("pretrained"):
-        job = replace(job, settings=settings | {"pretrained": False})
-    return replace(job, seed=0) if hasattr(job, "seed") else job
+def _fitting(images: Stage) -> int:
+    width, height = images.arguments["size"]
+    return TRIAL_PIXELS // (width * height)
+
+
+def _batch(stage: Stage) -> int:
+    job = stage.arguments.get("job")
+    return job.settings["batch_size"] if isinstance(job, TaskJob) else 1
 
 
 def _walked_set(stage: Stage) -> Stage | None:
@@ -89,12 +110,15 @@ def _walked_set(stage: Stage) -> Stage | None:
 
 def _images(stage: Stage) -> int:
     images = _walked_set(stage)
-    return len(images.arguments["frames"]) if images else 1
+    counts = [len(images.arguments["frames"])] if images else []
+    if isinstance(settings := stage.arguments.get("settings"), DiversitySettings):
+        counts.append(settings.images)
+    return min(counts, default=1)
 
 
 def estimate(stages: Sequence[Stage], executor: Executor) -> Estimate:
     """The trials share the machine as the stages would, in a temporary folder."""
-    trials, found = _Trials(), Estimate()
+    trials, found = _Trials(executor.runtime.device), Estimate()
     twins = {stage: trials.of(stage) for stage in stages}
     with TemporaryDirectory(prefix="bench-trial-") as folder:
         store = Store(Path(folder))
@@ -103,8 +127,9 @@ def estimate(stages: Sequence[Stage], executor: Executor) -> Estimate:
         for stage, twin in twins.items():
             if manifest := store.manifest(twin):
                 scale, timed = _images(stage) / _images(twin), manifest.result
-                found.seconds[stage] = timed["fixed"] + timed["walking"] * scale
-                holds_images = stage.transient or "frames" in stage.arguments
+                steps = timed["steps"] * _batch(stage) / _batch(twin)
+                found.seconds[stage] = timed["set_up"] + steps + timed["walking"] * scale
+                holds_images = stage.kind in ("data", "translations", "variations")
                 found.sizes[stage] = manifest.size * (scale if holds_images else 1)
             else:
                 found.untimed[stage] = trials.failures[twin].reason

@@ -7,22 +7,25 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 from typing import Any
+from unittest.mock import patch
 
 import torch
 
+from bench.errors import UnavailableError
 from bench.work import Work
 
 SECONDS_A_PHASE = 0.5
-WARMING_STEPS = 2
 MOST_STEPS = 12
-# So slow a step hides what a first one costs extra, and is not taken twice.
-SLOW_STEP_SECONDS = 3.0
+# On a CPU so slow a step hides what a first one costs extra, and is not taken twice.
+SLOW_STEP_SECONDS = 4.0
 # More than this went to imports, which a worker pays only once.
 LONGEST_SET_UP = 0.5
 
 
 class _Timer:
-    def __init__(self) -> None:
+    def __init__(self, device: str) -> None:
+        # A GPU's first steps go to choosing kernels, so it always takes the most.
+        self._may_stop_early = device == "cpu"
         self.all_steps = 0.0  # the seconds that they would take
         self.taken_steps = 0.0
         self.marks: list[tuple[float, float]] = []  # share done, time
@@ -37,10 +40,11 @@ class _Timer:
                 began = _now()
                 yield step
                 times.append(_now() - began)
-                if sum(times[1:]) > SECONDS_A_PHASE or times[0] > SLOW_STEP_SECONDS:
+                enough = sum(times[1:]) > SECONDS_A_PHASE or times[0] > SLOW_STEP_SECONDS
+                if enough and self._may_stop_early:
                     break
             self.taken_steps += sum(times)
-            self.all_steps += median(times[WARMING_STEPS:] or times[-1:]) * (stop - start)
+            self.all_steps += median(times[len(times) // 2 :]) * (stop - start)
 
 
 def _now() -> float:
@@ -52,15 +56,19 @@ def _now() -> float:
 
 
 def time_stage(work: Work, timed_function: str, **arguments: Any) -> dict[str, Any]:
-    """The seconds that do not depend on the number of images, and those that these images took."""
-    function, timer = pkgutil.resolve_name(timed_function), _Timer()
+    """The seconds of setting up, of all its training steps, and of walking these few images."""
+    function, timer = pkgutil.resolve_name(timed_function), _Timer(work.runtime.device)
+    timed = replace(work, progress=timer.progress, choose_steps=timer.choose_steps)
+    refusal = UnavailableError("a dry run downloads nothing")
     began = _now()
-    function(replace(work, progress=timer.progress, choose_steps=timer.choose_steps), **arguments)
+    with patch("torch.hub.download_url_to_file", side_effect=refusal):
+        function(timed, **arguments)
     whole = _now() - began
-    fixed, walking = timer.all_steps, 0.0
-    if fixed:
+    walking = 0.0
+    if timer.all_steps:
         whole -= timer.taken_steps
     elif len(timer.marks) > 1:
         (first_share, first), (last_share, last) = timer.marks[0], timer.marks[-1]
         walking = (last - first) / ((last_share - first_share) or 1)
-    return {"fixed": fixed + min(max(whole - walking, 0), LONGEST_SET_UP), "walking": walking}
+    set_up = min(max(whole - walking, 0), LONGEST_SET_UP)
+    return {"set_up": set_up, "steps": timer.all_steps, "walking": walking}

@@ -16,12 +16,12 @@ from pydantic import RootModel
 
 from bench.code_watch import EditTimes, edit_times
 from bench.errors import UsageError
+from bench.experiment import all_protocols
 from bench.fingerprints import class_modules, code_digest, code_files, settings_digest
 from bench.machine import LIBRARIES, choose_runtime, library_version
 from bench.offline import keep_libraries_offline
 from bench.planner import Plan
 from bench.plugins import load_plugins
-from bench.protocols import PROTOCOLS, load_protocol
 from bench.work import Runtime
 from methods.registry import registered
 
@@ -38,7 +38,7 @@ class Ingredients:
 
     def code(self) -> dict[str, Sequence[str]]:
         methods = registered()
-        classes: dict[str, type] = {name: load_protocol(name) for name in self.protocols}
+        classes: dict[str, type] = {name: all_protocols()[name] for name in self.protocols}
         classes |= {name: methods[name] for name in self.methods if name in methods}
         return {module: [module] for module in self.modules} | {
             name: class_modules(cls) for name, cls in classes.items()
@@ -100,10 +100,10 @@ class Admission:
 
 def ingredients_of(plan: Plan) -> Ingredients:
     experiment = plan.experiment
-    protocols = [name for name in experiment.protocols if name in PROTOCOLS]
+    protocols = experiment.protocols
     settings = [(contender.name, contender.settings) for contender in experiment.contenders]
     settings += [(name, experiment.protocol_settings[name]) for name in experiment.protocols]
-    libraries = [library for name in protocols for library in load_protocol(name).libraries]
+    libraries = [library for name in protocols for library in all_protocols()[name].libraries]
     return Ingredients(
         modules=sorted({stage.function.partition(":")[0] for stage in plan.stages if stage.inputs}),
         methods=[contender.method.name for contender in experiment.contenders],

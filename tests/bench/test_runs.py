@@ -2,17 +2,15 @@
 
 import json
 import os
-import signal
 import subprocess
-import time
-from functools import partial
+import sys
 
-import psutil
 import pytest
 import torch
 
 from bench.protocols import PROTOCOLS
-from methods.registry import BUILT_IN
+from bench.settings_files import find_file
+from bench.suite import read_suite
 
 # Python runs this at the start of every process, workers included.
 NETWORK_WATCH = """
@@ -45,7 +43,8 @@ def whole_run(tmp_path_factory, run_smoke):
     # Libraries switch their telemetry off under these, which would hide it.
     hidden = ("CI", "PYTEST_", "YOLO_", "MLFLOW_", "GITHUB_")
     environment = {name: value for name, value in os.environ.items() if not name.startswith(hidden)}
-    environment |= {"PYTHONPATH": str(folder), "NETWORK_LOG": str(folder / "network.log")}
+    environment |= {"NETWORK_LOG": str(folder / "network.log")}
+    environment["PYTHONPATH"] = os.pathsep.join([str(folder), *sys.path])
     run_smoke(folder / "out", "--workers", 2, env=environment)
     return folder / "out"
 
@@ -53,8 +52,10 @@ def whole_run(tmp_path_factory, run_smoke):
 @pytest.mark.slow
 def test_every_cell_is_filled(whole_run, read_results):
     results = read_results(whole_run)
+    suite = read_suite(find_file("suite", "day2night"), "smoke")
+    assert len(suite.methods) >= 13
     assert {(line["method"], line["protocol"], line["status"]) for line in results} == {
-        (method, protocol, "ok") for method in BUILT_IN for protocol in PROTOCOLS
+        (entry.method, protocol, "ok") for entry in suite.methods for protocol in PROTOCOLS
     }
     assert all(0 <= float(line["value"]) <= 100 for line in results)
     assert "mean nothing" in (whole_run / "report" / "index.html").read_text(encoding="utf-8")
@@ -104,30 +105,6 @@ def test_a_plugin_that_returns_its_input_scores_exactly_source_only(
         assert same["key"] != floor["key"]
         assert same["metrics"] == floor["metrics"]
         assert same["curves"] == floor["curves"] != invert["curves"]
-
-
-def test_a_broken_method_fails_alone_and_is_run_again_once_mended(
-    run_smoke, write_plugin, read_results, tmp_path
-):
-    out = tmp_path / "out"
-    plugin = write_plugin(
-        raises="raise ValueError('[red]no')",
-        nan="return batch.images * torch.nan",
-        dies="os._exit(7)",
-    )
-    arguments = (*SMALL, "--plugin", plugin, "--methods", "raises,nan,dies,darken")
-    assert "ValueError: [red]no" in run_smoke(out, *arguments, status=1)
-    found = statuses(read_results(out))
-    assert found["darken"] == found["source-only"] == found["real-target"] == ("ok", "")
-    assert found["raises"] == ("failed", "ValueError: [red]no")
-    assert "finite" in found["nan"][1]
-    assert "exit code 7" in found["dies"][1]
-
-    write_plugin(raises=SAME, nan=SAME, dies=SAME)
-    printed = run_smoke(out, *arguments)
-    assert "fit classifier on dies" in printed
-    assert "on darken" not in printed
-    assert set(statuses(read_results(out)).values()) == {("ok", "")}
 
 
 @pytest.mark.slow
@@ -180,26 +157,6 @@ def test_train_leaves_weights_that_run_then_uses(smoke_command, run_smoke, tmp_p
     table = (out / "results.csv").read_text()
     subprocess.run([*command, "--set", "translator.steps=7"], check=True)
     assert (out / "results.csv").read_text() == table
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
-def test_a_stopped_run_leaves_no_process(stop, status, smoke_command, write_plugin, tmp_path):
-    mark = tmp_path / "working"
-    body = f"open({str(mark)!r}, 'w').close()\ntime.sleep(600)"
-    plugin = write_plugin("import time", waits=body)
-    command = smoke_command(tmp_path / "out", *SMALL, "--plugin", plugin, "--methods", "waits")
-    # A shell starts background jobs with SIGINT ignored, which a child would inherit.
-    heed_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen(command, preexec_fn=heed_interrupts) as process:
-        while not mark.exists() and process.poll() is None:
-            time.sleep(0.1)
-        children = psutil.Process(process.pid).children(recursive=True)
-        process.send_signal(stop)
-        assert process.wait() == status
-    assert children
-    _, alive = psutil.wait_procs(children, timeout=30)
-    assert all(child.status() == psutil.STATUS_ZOMBIE for child in alive)
 
 
 @pytest.mark.slow

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 import torch
 from PIL import Image
@@ -57,7 +58,7 @@ class Project:
         write_set(folder / "night", 1)
 
     def _run_arguments(self, arguments):
-        given = "--suite suite.yaml --profile smoke --device cpu --workers 1".split()
+        given = ["--suite", "suite.yaml", "--profile", "smoke", "--device", "cpu", "--workers", "1"]
         return ["run", *given, "--plugin", self.plugin, "--out", self.out, *arguments]
 
     def _open(self, arguments, output):
@@ -111,6 +112,18 @@ class Project:
         reached = self.wait_until(lambda: event in [e for _, e in self.log()[seen:]], process)
         assert reached, self.printed.read_text()
         return process
+
+    @staticmethod
+    def assert_gone(processes):
+        def is_gone(process):
+            with suppress(psutil.NoSuchProcess):
+                return process.status() == psutil.STATUS_ZOMBIE
+            return True
+
+        deadline = time.monotonic() + 60
+        while alive := [process for process in processes if not is_gone(process)]:
+            assert time.monotonic() < deadline, alive
+            time.sleep(0.05)
 
     def release(self, event):
         (self.events / event).unlink()

@@ -13,11 +13,6 @@ pytestmark = pytest.mark.slow
 MOST_STEPS_REDONE = 6  # those of one checkpoint interval, and the one under way
 
 
-def assert_gone(processes):
-    _, alive = psutil.wait_procs(processes, timeout=60)
-    assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
-
-
 def steps_redone(project):
     return [before + 1 - after for before, after in pairwise(project.steps()) if after <= before]
 
@@ -90,14 +85,14 @@ def test_ctrl_c_and_a_kill_leave_no_process_and_lose_no_work(project, reference)
     os.killpg(process.pid, signal.SIGINT)  # as a terminal does. The step under way never ends.
     assert "The same command goes on from here" in project.finish(process, status=130)
     assert children
-    assert_gone(children)
+    project.assert_gone(children)
     project.release("step-40")
 
     process = project.start_until("translate-train06")
     children = psutil.Process(process.pid).children(recursive=True)
     process.kill()
     process.wait()
-    assert_gone(children)
+    project.assert_gone(children)
     project.release("translate-train06")
 
     project.bench("clean", project.out)  # which must spare unfinished work
