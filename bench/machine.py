@@ -62,7 +62,8 @@ def _code_version() -> str:
         return release
     describe = ["git", "-C", str(checkout), "describe", "--always", "--dirty"]
     try:
-        return f"{release}+{subprocess.check_output(describe, text=True).strip()}"
+        commit = subprocess.check_output(describe, text=True, stderr=subprocess.DEVNULL)
+        return f"{release}+{commit.strip()}"
     except (OSError, subprocess.CalledProcessError):
         return release
 
