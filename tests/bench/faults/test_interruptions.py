@@ -17,6 +17,10 @@ def steps_redone(project):
     return [before + 1 - after for before, after in pairwise(project.steps()) if after <= before]
 
 
+def translated(project):
+    return [event for _, event in project.log() if event.startswith("translate")]
+
+
 def moments(project, chance):
     """Conditions to wait for. They follow the run's progress, as its speed is not known."""
 
@@ -39,7 +43,7 @@ def moments(project, chance):
         for _ in range(6):
             yield more_steps(), 0.03
         yield printed("train small"), 0.05
-        yield lambda: any(event.startswith("translate") for _, event in project.log()), 0.02
+        yield lambda: translated(project), 0.02
         yield printed("fit classifier on small"), 0.05
         for _ in range(2):
             yield mirroring, 0.02
@@ -88,19 +92,19 @@ def test_ctrl_c_and_a_kill_leave_no_process_and_lose_no_work(project, reference)
     project.assert_gone(children)
     project.release("step-40")
 
-    process = project.start_until("translate-train06")
+    batches = translated(reference)
+    process = project.start_until(batches[3])
     children = psutil.Process(process.pid).children(recursive=True)
     process.kill()
     process.wait()
     project.assert_gone(children)
-    project.release("translate-train06")
+    project.release(batches[3])
 
     project.bench("clean", project.out)  # which must spare unfinished work
     project.run()
     assert project.values() == reference.values()
     assert max(steps_redone(project)) <= MOST_STEPS_REDONE
-    translated = [event[-2:] for _, event in project.log() if event.startswith("translate")]
-    assert translated == ["00", "02", "04", "06", "06", "08", "10"]
+    assert translated(project) == batches[:4] + batches[3:]
 
 
 def test_a_second_command_is_refused_and_harms_nothing(project, reference):
