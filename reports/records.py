@@ -133,7 +133,7 @@ class Record(BaseModel):
     @property
     def variant(self) -> str:
         """What tells this record from the method's others: the row's variant, then the column."""
-        return "; ".join(filter(None, [self.row.variant, self.column and self.column.name]))
+        return "; ".join(filter(None, [self.row.variant, self.column.name if self.column else ""]))
 
 
 class TranslatorRecord(Record):

@@ -72,7 +72,7 @@ def _print_namesakes(console: Console, out: Path) -> None:
 
 def _print_scores(console: Console, out: Path, cells: list[CellRecord]) -> None:
     rows = cells_by_row(cells)
-    for key, opinion in opinion_scores(out, cells).items():
+    for key, opinion in opinion_scores([out], cells).items():
         cell = rows[key][0]
         spread = "" if opinion.spread is None else f" \N{PLUS-MINUS SIGN}{opinion.spread:.2f}"
         console.print(

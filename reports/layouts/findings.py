@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from reports.comparison import Board, Comparison
-from reports.layouts.parts import difference_texts, floor_of, label_of, title_of
+from reports.layouts.parts import difference_texts, floor_of, label_of, score_cell
 from reports.layouts.wording import CANNOT_RANK, caveats
 from reports.ordering import RowKey, grouped
 from reports.records import Row
@@ -11,28 +11,43 @@ from reports.scores import SOURCE_PREFIX, metric_title
 from reports.statistics import Judgement, Verdict
 from reports.table import Note
 
+NO_SCORE = "No row has a score."
+
 
 def runs_of(comparisons: Sequence[Comparison]) -> list[list[Comparison]]:
     """Those that differ only in their dataset, and so share an answer and a ranking."""
-    runs = grouped(comparisons, lambda c: (c.suite, c.profile, tuple(c.folders)))
-    return [run for run in runs.values() if any(c.judged or _is_unlabelled(c) for c in run)]
+    return list(grouped(comparisons, lambda c: (c.suite, c.profile, tuple(c.folders))).values())
 
 
 def findings_of(run: Sequence[Comparison]) -> list[Note]:
     findings = []
     for comparison in run:
-        if _is_unlabelled(comparison):
+        if not comparison.data.scored_images:
             findings.append(Note(CANNOT_RANK, f"{comparison.data.title}."))
         findings += [
-            Note(_answer(board), f"{comparison.data.title}, {title_of(board)}.")
-            for board in comparison.judged
+            Note((_answer if board.judgements else _most_diverse)(board), _lead(comparison, board))
+            for board in comparison.boards
         ]
         findings += _flagged(comparison)
-    return findings + caveats([board for comparison in run for board in comparison.judged])
+    boards = [board for comparison in run for board in comparison.judged]
+    return findings + caveats(boards) or [Note(NO_SCORE)]
 
 
-def _is_unlabelled(comparison: Comparison) -> bool:
-    return not comparison.data.scored_images
+def _lead(comparison: Comparison, board: Board) -> str:
+    column = f" ({comparison.presentation.axis}: {board.column.name})" if board.column else ""
+    return f"{comparison.data.title}, {board.task.title}{column}."
+
+
+def _most_diverse(board: Board) -> str:
+    metric = board.ranking_metric
+    scored = [entry for entry in board.entries if metric in entry.scores]
+    if not scored:
+        return NO_SCORE
+    most = max(scored, key=lambda entry: entry.scores[metric].mean)
+    return (
+        f"{_name(most.row)} varies most ({metric_title(metric)} {score_cell(most, metric).text}). "
+        "That names no winner, since noise is diverse too."
+    )
 
 
 def _flagged(comparison: Comparison) -> list[Note]:
@@ -59,7 +74,7 @@ def _answer(board: Board) -> str:
     ]
     if left_out:
         sentences.append(f"Left out, as seeds failed or have not run: {_listed(left_out)}.")
-    return " ".join(sentences) or "No row has a score yet."
+    return " ".join(sentences) or NO_SCORE
 
 
 def _verdict(judgement: Judgement[RowKey], verdict: Verdict[RowKey], metric: str) -> str:

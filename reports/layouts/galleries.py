@@ -32,8 +32,8 @@ def translations(comparison: Comparison) -> list[Gallery]:
     caption = (
         f"{data.title} {data.source} images (top) and their translations to {data.target}, with "
         f"seed {first.seed}. The last row shows real {data.target} training images, which are "
-        "unrelated to the inputs. Labels are the input's, as the task model gets them."
-    )
+        "unrelated to the inputs."
+    ) + " Labels are the input's, as the task model gets them." * bool(first.input_labels)
     legend = {name: colour for one in first.input_labels for name, colour in one.legend.items()}
     galleries = [Gallery(caption, blocks, legend=legend)]
     styles = [

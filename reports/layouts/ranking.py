@@ -32,7 +32,7 @@ def ranking_tables(run: Sequence[Comparison]) -> list[Table]:
     caption = f"Overall ranking. {RANKING_RULE} Training time is for one seed and dataset."
     if gains:
         metrics = dict.fromkeys(metric_title(board.ranking_metric) for board in gains)
-        caption += f" Gains are over the baseline, in points of {' or '.join(metrics)}."
+        caption += f" Gains are over the baseline, in points ({', '.join(metrics)})."
     notes = [Note(ADAPTED_NOTE)] * any(row.adapted for row in rows.values())
     notes += [Note(PARTIAL_NOTE)] * any(not standing.complete for standing in standings)
     return [Table(caption, ["Training images"], shown, [block], notes)]

@@ -42,10 +42,11 @@ def cells_by_row(cells: Iterable[CellRecord]) -> dict[RowKey, list[CellRecord]]:
     return dict(rows)
 
 
-def opinion_scores(out: Path, cells: Iterable[CellRecord]) -> dict[RowKey, Opinion]:
+def opinion_scores(folders: Iterable[Path], cells: Iterable[CellRecord]) -> dict[RowKey, Opinion]:
     """A row that nobody has rated is absent."""
     rows = cells_by_row(cells)
-    raters = latest_answers(stored_ratings(out)).values() if rows else ()
+    ratings = [one for out in folders for one in stored_ratings(out)] if rows else []
+    raters = latest_answers(ratings).values()
     opinions = {}
     for key, seeds in rows.items():
         sheets = sheet_names(seeds)

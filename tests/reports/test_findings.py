@@ -52,3 +52,10 @@ def test_the_ranking_spans_a_runs_datasets_with_supervision_and_cost(seeded):
     assert list(lines) == ["auggan", "darken", "cyclegan", "source-only", "munit"]
     assert lines["auggan"] == ["1.5", "2 of 2", "2 of 2", "67%", "150 target labels", "60 s"]
     assert lines["munit"][:2] == ["1.0§", "1 of 1"]
+
+
+def test_diversity_has_an_answer_but_no_winner_or_ranking(cell):
+    run = compare([cell("munit", 0.1, "diversity"), cell("auggan", 0.2, "diversity")])
+    (finding,) = findings_of(run)
+    assert finding.text.startswith("auggan varies most (LPIPS 0.200). That names no winner")
+    assert not ranking_tables(run)

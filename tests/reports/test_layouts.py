@@ -190,7 +190,7 @@ def test_ship_shows_the_gain_at_night_beside_what_is_forgotten(seeded, exhibits,
 def test_diversity_names_its_backbone_and_has_no_opinions_without_ratings(cell, exhibits):
     cells = [cell("munit", 0.1234, "diversity"), cell("darken", None, "diversity", status="n/a")]
     (table,) = exhibits(cells)
-    assert [heading.title for heading in table.headings] == ["LPIPS-VGG"]
+    assert [(h.span, h.title) for h in table.headings] == [("LPIPS-VGG", "LPIPS")]
     assert texts(table) == {"munit": ["0.123"]}
 
 

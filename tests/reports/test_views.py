@@ -184,3 +184,8 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
     with pytest.raises(UnicodeEncodeError):
         write_atomically(path, "\ud800")
     assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("protocol", ["yolo", "diversity", "realism"])
+def test_every_page_carries_its_profiles_notice(cell, page, protocol):
+    assert "Means nothing." in page([cell("munit", 0.1, protocol, notice="Means nothing.")])

@@ -71,7 +71,7 @@ class Run:
         return file
 
     def scores(self):
-        opinions = opinion_scores(self.out, RecordFolder(self.out).cells)
+        opinions = opinion_scores([self.out], RecordFolder(self.out).cells)
         return {key[3]: opinion for key, opinion in opinions.items()}
 
     def stored(self):

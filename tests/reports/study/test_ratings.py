@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 from itertools import permutations
 
 import pytest
@@ -32,6 +33,14 @@ def test_the_report_gains_the_column(run):
     page = (run.out / "report" / "index.html").read_text(encoding="utf-8")
     assert "MOS" in page
     assert "3.67" in page
+
+
+def test_merged_folders_keep_the_ratings_of_each(run):
+    unrated, both = run.root / "unrated", run.root / "both"
+    shutil.copytree(run.out, unrated)
+    run.study(run.ratings(munit=[4, 4, 5]))
+    assert main(["report", str(unrated), str(run.out), "--out", str(both)]) == 0
+    assert "<td>4.33</td>" in (both / "report/index.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
