@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Iterator
 from functools import cache
+from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from pydantic import BaseModel
 from bench_datasets.file_cache import remembered
 
 PROJECT_PACKAGES = ("bench", "bench_datasets", "methods")
+METHODS_GROUP = "i2i_bench.methods"  # of entry points
 INSTALLED_IN = {"site-packages", "dist-packages"}
 
 
@@ -69,11 +71,22 @@ def class_modules(cls: type) -> list[str]:
 
 def code_digest(*modules: str) -> str:
     """Of `code_files`, comments and docstrings aside."""
-    return digest(sorted(map(_syntax_digest, code_files(*modules))))
+    # A package of methods may hold weights or compiled code, which only its version tells of.
+    versions = {method_packages().get(module.partition(".")[0]) for module in modules}
+    return digest(
+        sorted(map(_syntax_digest, code_files(*modules))), *sorted(filter(None, versions))
+    )
 
 
 def class_digest(cls: type) -> str:
     return code_digest(*class_modules(cls))
+
+
+@cache
+def method_packages() -> dict[str, str]:
+    """The installed top-level packages that offer methods, with their versions."""
+    points = entry_points(group=METHODS_GROUP)
+    return {point.module.partition(".")[0]: point.dist.version for point in points if point.dist}
 
 
 @cache
@@ -82,7 +95,8 @@ def _local_folder(name: str) -> Path | None:
     if name in sys.stdlib_module_names or name == "__main__" or not (spec := find_spec(name)):
         return None
     place = next(iter(spec.submodule_search_locations or ()), spec.origin)
-    if place is None or (name not in PROJECT_PACKAGES and INSTALLED_IN & set(Path(place).parts)):
+    followed = name in PROJECT_PACKAGES or name in method_packages()
+    if place is None or (not followed and INSTALLED_IN & set(Path(place).parts)):
         return None
     return Path(place).parent
 
