@@ -212,10 +212,11 @@ def build_parser() -> argparse.ArgumentParser:
     )
     _add_training_options(train)
 
-    check = commands.add_parser("check", help="look at the data before any training")
+    check = commands.add_parser("check", help="try the data, or a method, before a run")
     check.set_defaults(command="bench.commands.check:check", seeds=[], device="cpu")
     check.add_argument("--suite", default="day2night", metavar="NAME|FILE")
     check.add_argument("--datasets", type=_names, action="extend", default=[], metavar="a,b")
+    check.add_argument("--method", metavar="NAME", help="check this method in place of the data")
     _add_data_options(check)
     check.add_argument(
         "--out", type=_path, metavar="DIR", help="for the contact sheet; default: runs/check"

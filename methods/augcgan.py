@@ -105,6 +105,7 @@ class AugmentedCycleGan(Gan):
         self.to_target = generator(layers, settings.width, settings.blocks, styled=True)
         self.to_source = generator(layers, settings.width, settings.blocks, styled=False)
         self.code_encoder = CodeEncoder(context, settings.width, settings.code_batch_norm)
+        self.code_encoder.log_variance.requires_grad_(settings.stochastic_codes)
 
         leaky, width = replace(layers, slope=0.2), settings.discriminator_width
         plan = [*halving_plan(4, width, 2), Conv(4, 4 * width), Conv(4, 4 * width)]

@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Table
 
 from bench.commands import plain_console
+from bench.commands.check_method import check_method
 from bench.commands.run import choices_of
 from bench.errors import UsageError
 from bench.experiment import Experiment, resolve
@@ -29,6 +30,8 @@ _WIDEST_TABLE = 160
 
 def check(options: Namespace) -> int:
     keep_libraries_offline()
+    if options.method:
+        return check_method(options)
     experiment = resolve(choices_of(options, [], options.datasets, []))
     console, status = plain_console(), 0
     console.width = max(console.width, _WIDEST_TABLE)  # a folded number would be misread

@@ -19,7 +19,7 @@ from bench.translator.trainer import PhaseTrainer
 from bench.work import Work
 from bench_datasets.dataset import Domain
 from bench_datasets.image_set import ImageSet
-from methods import Losses, Method
+from methods import Losses, Method, Phase
 
 
 def _sampler(
@@ -37,17 +37,31 @@ def _sampler(
 
 def fit_translator(work: Work, job: TranslatorJob, source: Path, target: Path) -> dict[str, Any]:
     """Train on two image sets and write the weights. `steps` counts those of the main phase."""
-    device, aids = work.runtime.device, job.settings.aids
     source_set, target_set = ImageSet(source), ImageSet(target)
-    method = build_method(job, source_set, target_set, device)
-    schedule = resolve_schedule(type(method), job.settings, len(source_set), len(target_set))
+    method = build_method(job, source_set, target_set, work.runtime.device)
+    phases = aided_phases(method, job.settings.aids)
+    result = train(work, job, method, phases, source_set, target_set)
+    torch.save(method.cpu().state_dict(), work.folder / WEIGHTS_FILE)
+    Card(job=job, size=source_set.size).save(work.folder)
+    return result
+
+
+def train(
+    work: Work,
+    job: TranslatorJob,
+    method: Method,
+    phases: list[Phase],
+    source: ImageSet,
+    target: ImageSet,
+) -> dict[str, Any]:
+    device, aids = work.runtime.device, job.settings.aids
+    schedule = resolve_schedule(type(method), job.settings, len(source), len(target))
     if schedule[1] < (smallest := method.smallest_batch(method.settings)):
         raise ValueError(f"{job.method} needs translator.batch_size of at least {smallest}")
     samplers = (
-        _sampler(job, method, "source", source_set, device),
-        _sampler(job, method, "target", target_set, device),
+        _sampler(job, method, "source", source, device),
+        _sampler(job, method, "target", target, device),
     )
-    phases = aided_phases(method, aids)
     trainers = [PhaseTrainer(phase, schedule, samplers, work.runtime) for phase in phases]
     starts = [0, *accumulate(trainer.steps for trainer in trainers)]
 
@@ -75,6 +89,4 @@ def fit_translator(work: Work, job: TranslatorJob, source: Path, target: Path) -
     curves = run_steps(work, starts[-1], take_step, state, seed, phase_starts=starts)
     if average is not None:
         average.replace_weights()
-    torch.save(method.cpu().state_dict(), work.folder / WEIGHTS_FILE)
-    Card(job=job, size=source_set.size).save(work.folder)
     return {"curves": curves, "steps": schedule[0]}

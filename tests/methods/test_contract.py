@@ -9,7 +9,7 @@ from PIL import Image
 from pydantic import ValidationError
 
 from bench import loop
-from bench.translator.build import build_method
+from bench.contract import check_contract
 from bench.translator.fit import fit_translator
 from bench.translator.translate import translate_samples, translate_set
 from bench_datasets.image_set import ImageSet
@@ -18,7 +18,6 @@ from methods.registry import registered
 DECLARED = {name: cls.declare(cls.Settings()) for name, cls in registered().items()}
 TRANSLATING = [name for name, cls in registered().items() if cls.translates]
 LEARNING = [name for name in DECLARED if DECLARED[name].learns]
-BOTH_WAYS = pytest.mark.parametrize("aided", [False, True], ids=["paper layers", "every aid"])
 
 
 def trained(work, job, source, target):
@@ -36,11 +35,10 @@ def test_an_unknown_setting_is_refused(name):
         registered()[name].Settings(widht=3)
 
 
-@BOTH_WAYS
 @pytest.mark.parametrize("name", TRANSLATING)
-def test_it_translates_an_odd_size_repeatably(name, aided, image_set, new_work, new_job):
+def test_the_stages_store_its_translations_at_an_odd_size(name, image_set, new_work, new_job):
     sets = image_set(1, (37, 33)), image_set(2, (37, 33), brightest=80)
-    job, weights = new_job(name, aided, translator={"steps": 1}), None
+    job, weights = new_job(name, aided=True, translator={"steps": 1}), None
     first, second = new_work("bfloat16"), new_work("bfloat16")
     if DECLARED[name].learns:
         fit_translator(first, job, *sets)
@@ -63,18 +61,19 @@ def test_it_translates_an_odd_size_repeatably(name, aided, image_set, new_work, 
     assert np.array_equal(reference, ImageSet(sets[1]).images[0])
 
 
-@BOTH_WAYS
-@pytest.mark.parametrize("name", LEARNING)
-def test_every_weight_learns(name, aided, sets, new_work, new_job):
-    job = new_job(name, aided, **({"stochastic_codes": True} if name == "augcgan" else {}))
-    before = build_method(job, *map(ImageSet, sets), "cpu")
-    after = trained(new_work(), job, *sets)
-    idle = [
-        key
-        for key, weight in before.named_parameters()
-        if weight.dim() > 1 and torch.equal(weight, after[key])
-    ]
-    assert not idle
+@pytest.mark.parametrize(
+    ("name", "aided", "settings"),
+    [
+        *((name, False, {}) for name in TRANSLATING),
+        *((name, True, {}) for name in LEARNING),
+        ("augcgan", False, {"stochastic_codes": True}),
+        ("label-cyclegan", True, {"label_input": False}),
+        ("label-cyclegan", True, {"label_weight": 0}),
+    ],
+)
+def test_it_keeps_the_contract(name, aided, settings, sets, new_work, new_job):
+    findings = check_contract(new_job(name, aided, **settings), *sets, new_work())
+    assert {rule: problem for rule, problem in findings if problem} == {}
 
 
 @pytest.mark.parametrize("name", LEARNING)

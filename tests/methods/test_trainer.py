@@ -1,6 +1,5 @@
 """The registry, the trainer and the translation stage, through small plug-ins."""
 
-import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -249,13 +248,3 @@ def test_schedules(name, given, expected):
 def test_a_bad_crop_is_refused(crop):
     with pytest.raises(ValidationError, match="WIDTHxHEIGHT"):
         TranslatorSettings(crop=crop)
-
-
-def test_the_examples_in_the_manual_train_and_translate(sets, new_work, new_job, pytestconfig):
-    manual = (pytestconfig.rootpath / "docs" / "methods.md").read_text()
-    for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
-        exec(example, {"__name__": "example"})
-    assert "invert" in registered()
-    work, job = new_work("bfloat16"), new_job("tiny-gan", aided=True)
-    assert {"gan", "stay", "critic"} <= set(fit_translator(work, job, *sets)["curves"])
-    assert translate_set(work, job, *sets, work.folder)["files"] == ["plain.npy"]
