@@ -23,12 +23,11 @@ def blur_before_halving(layers: Layers, network: Stack) -> Stack:
     if layers.aids.light_ends:  # which rules out maps at full resolution
         return network
     taps = torch.tensor([1.0, 2.0, 1.0]) / 4
-    padding = "zeros" if layers.aids.zero_padding else "reflect"
-    for unit in list(network.modules()):
-        if isinstance(unit, Stack) and getattr(next(iter(unit), None), "stride", None) == (2, 2):
-            conv = unit[0]
-            conv.stride, width = (1, 1), len(conv.get_parameter("weight"))
-            blur = nn.Conv2d(width, width, 3, 2, 1, groups=width, bias=False, padding_mode=padding)
+    for unit in [each for each in network.modules() if isinstance(each, Stack) and len(each)]:
+        if isinstance(conv := unit[0], nn.Conv2d) and conv.stride == (2, 2):
+            conv.stride, width = (1, 1), conv.out_channels
+            blur = nn.Conv2d(width, width, 3, 2, 1, groups=width, bias=False)
+            blur.padding_mode = "zeros" if layers.aids.zero_padding else "reflect"
             del blur.weight
             blur.register_buffer("weight", taps.outer(taps).repeat(width, 1, 1, 1))
             unit.append(blur)
