@@ -42,6 +42,9 @@ def consumption_table(comparison: Comparison) -> Table:
         for users, phrases in _aids(comparison.rows).items()
     ]
     notes = aids or [Note("No training aids were used.")]
+    # Where columns choose the translators' data, their own notes name it.
+    elsewhere = dict.fromkeys(t.row.learnt_on for t in comparison.translators if not t.column)
+    notes += [Note(f"Translators learnt on {images}.") for images in elsewhere if images]
     return Table(caption, ["Training images"], HEADINGS, blocks_by_group(lines), notes)
 
 

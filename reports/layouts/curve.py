@@ -62,7 +62,7 @@ def _panel(comparison: Comparison, board: Board) -> Panel:
     counts = tuple(entry.row.target_labels for entry in curve)
     real = Series(
         "Real images",
-        Look(ANCHOR_COLOUR, "o"),
+        Look(ANCHOR_COLOUR, "o", hollow=True),
         tuple(zip(counts, (entry.scores[metric].mean for entry in curve), strict=True)),
         tuple(entry.scores[metric].spread or 0 for entry in curve),
         joined=True,

@@ -233,3 +233,8 @@ def test_an_aid_that_not_all_methods_had_names_its_rows(cell):
         "Training aids for every method: a.",
         "Training aids for munit: b.",
     ]
+
+
+def test_translators_that_learnt_on_other_images_say_so(translator):
+    (comparison,) = compare([translator("munit", row={"learnt_on": "GTA"}), translator("darken")])
+    assert consumption_table(comparison).notes[-1].text == "Translators learnt on GTA."
