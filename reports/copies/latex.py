@@ -1,8 +1,12 @@
 """A table for LaTeX, ruled by booktabs."""
 
-from reports.copies.plain import full_caption, one_line
-from reports.table import Cell, Table
+from dataclasses import replace
 
+from reports.copies.plain import full_caption, one_line
+from reports.ordering import grouped
+from reports.table import Block, Cell, Heading, Line, Table
+
+MOST_METHODS_ACROSS = 6
 NEEDS = r"% Needs \usepackage{booktabs,graphicx}"
 # Shrinks a table that is wider than the text, and never enlarges one.
 FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
@@ -29,6 +33,8 @@ ESCAPES = str.maketrans(
 
 
 def as_latex(table: Table) -> str:
+    if table.shape == "wide" and len(table.headings) > max(MOST_METHODS_ACROSS, len(table.lines)):
+        table = _methods_as_rows(table)
     stubs = len(table.stub_titles)
     alignment = "l" * stubs + "".join("l" if heading.prose else "r" for heading in table.headings)
     titles = [*table.stub_titles, *(heading.title for heading in table.headings)]
@@ -46,6 +52,17 @@ def as_latex(table: Table) -> str:
         lines.append(r"\par\smallskip\raggedright\footnotesize")
         lines += [_text(f"{note.lead} {note.text}") + r"\par" for note in table.notes]
     return "\n".join([*lines, r"\end{table}", ""])
+
+
+def _methods_as_rows(table: Table) -> Table:
+    """Across a page, so many methods would shrink beyond reading."""
+    lines = table.lines
+    headings = [Heading(line.stubs[-1], ", ".join(line.stubs[:-1])) for line in lines]
+    blocks = [
+        Block([Line([one.title], [line.cells[n] for line in lines]) for n, one in same], span)
+        for span, same in grouped(enumerate(table.headings), lambda pair: pair[1].span).items()
+    ]
+    return replace(table, stub_titles=["Training images"], headings=headings, blocks=blocks)
 
 
 def _spans(table: Table) -> list[str]:

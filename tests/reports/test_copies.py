@@ -48,6 +48,11 @@ def test_each_format_keeps_the_numbers_and_their_marks():
     ]
 
 
+def test_many_methods_run_down_a_latex_page(full_run):
+    detection = parts_of(compare(full_run)[0])["Scores"][0]
+    assert "\nreal-target & 52.5 {\\scriptsize $\\pm$0.7} & 100\\% & 26.2" in as_latex(detection)
+
+
 def test_published_figures_keep_their_credit():
     table = published_tables()["multimodal-auggan/2"].exhibit()
     assert all("Table 2 of Lin" in as_text(table) for as_text in FORMATS.values())
