@@ -5,15 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from pydantic import TypeAdapter
 
 from bench.errors import UsageError
 from bench.export.destination import scratch_in
 from bench.export.image_files import publish_file
-from bench.export.rows import RowChoice, name_of, records_of
+from bench.export.rows import RowChoice, name_of, protocol_of, records_of
 from bench.machine import library_version
 from bench.protocols.fit import initial_network
-from bench.protocols.job import TaskJob
 from bench.recipe import stored_folder
 
 
@@ -26,7 +24,7 @@ def export_detector(run: Path, out: Path, choice: RowChoice) -> str:
     cells = records_of(run).cells
     trained = [cell for cell in cells if cell.task.protocol == "yolo" and "model" in cell.recipe]
     record = choice.among(trained, "YOLO detector", run)
-    protocol: Any = TypeAdapter(TaskJob).validate_python(record.recipe["job"]).open_protocol()
+    protocol = protocol_of(record)
     stored = stored_folder(run, record.recipe["model"])
     model: Any = initial_network(protocol, stored, record.seed, "cpu").yolo
     longer_side = max(map(int, record.data.image_size.split("x")))

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import zlib
 from pathlib import Path
 from typing import Literal
 from uuid import uuid4
@@ -27,8 +28,8 @@ def save_image(pixels: NDArray[np.uint8], file: Path, stamp: str = "") -> None:
             text = PngInfo()
             if stamp:
                 text.add_text("comment", stamp)
-            # Photographs hardly shrink at the higher levels, which take several times as long.
-            Image.fromarray(pixels).save(unfinished, "PNG", compress_level=1, pnginfo=text)
+            # On photographs, zlib's search for repeats takes twice the time and saves nothing.
+            Image.fromarray(pixels).save(unfinished, "PNG", compress_type=zlib.Z_RLE, pnginfo=text)
         publish_file(unfinished, file)
     finally:
         unfinished.unlink(missing_ok=True)

@@ -17,16 +17,17 @@ from bench.export.training_set import Progress
 from bench.recipe import stored_folder
 from bench.work import Work
 from bench_datasets.image_set import ImageSet
+from reports.records import TranslatorRecord
 
 
 def export_inputs_of_run(run: Path, out: Path, dataset: str | None, progress: Progress) -> int:
-    records = [each for each in records_of(run).translators if each.status == "ok"]
+    records = [each for each in records_of(run).translators if "translations" in each.recipe]
     # Every row translates the same images; the first of the table has no data of its own.
-    first = {}
+    first: dict[object, TranslatorRecord] = {}
     for record in sorted(records, key=lambda each: (each.row.position, each.seed, each.variant)):
         first.setdefault((record.data.name, record.data.fingerprint), record)
     record = RowChoice(dataset=dataset).among(list(first.values()), "set of inputs", run)
-    stages: Any = record.recipe.get("translations") or record.recipe
+    stages: Any = record.recipe["translations"]
     with new_folder(out) as unfinished:
         folders = {name: stored_folder(run, stages[name]) for name in ("source", "target")}
         return _write(folders, unfinished, progress)

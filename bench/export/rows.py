@@ -3,9 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
 
 from bench.errors import UsageError
+from bench.protocols.job import TaskJob
+from bench.protocols.protocol import Protocol
 from reports.record_folder import RecordFolder
 from reports.records import AnyRecord, CellRecord
 
@@ -41,9 +45,12 @@ class RowChoice:
                 usual = {"variant": "", "protocol": "yolo", "seed": values[0]}.get(name)
                 wanted = values[0] if len(values) == 1 else usual
             if wanted not in values:
-                problem = "several" if getattr(self, name) is None else f"no {name} '{wanted}'"
+                given = getattr(self, name) is not None
+                problem = f"no {name} '{wanted}'" if given else f"several {name}s"
                 there = ", ".join(map(repr, values))
-                raise UsageError(f"{run} holds {problem} for a {what}: give --{name} from {there}")
+                raise UsageError(
+                    f"{run} has {problem} to take a {what} from: give --{name}, one of {there}"
+                )
             records = [record for record in records if trait(record) == wanted]
         if len({record.key for record in records}) > 1:
             runs = ", ".join(sorted({f"{record.suite} at {record.profile}" for record in records}))
@@ -59,6 +66,14 @@ def records_of(run: Path) -> RecordFolder:
     if not (run / "records").is_dir():
         raise UsageError(f"{run} is not the output folder of a `bench run` or `bench train`")
     return RecordFolder(run)
+
+
+def protocol_of(record: AnyRecord) -> Protocol[Any]:
+    try:
+        return TypeAdapter(TaskJob).validate_python(record.recipe["job"]).open_protocol()
+    except ValidationError as error:  # the user's own weights have moved
+        cause = error.errors()[0]["msg"].removeprefix("Value error, ")
+        raise UsageError(f"{name_of(record)} needs what its run was given: {cause}") from error
 
 
 def name_of(record: AnyRecord) -> str:

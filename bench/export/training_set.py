@@ -15,7 +15,7 @@ from bench.errors import UsageError
 from bench.export.destination import new_folder, scratch_in
 from bench.export.folder import torch_threads
 from bench.export.label_formats import WRITERS, Group, LabelFormat, TrainingSet
-from bench.export.rows import RowChoice, name_of, records_of
+from bench.export.rows import RowChoice, name_of, protocol_of, records_of
 from bench.export.translator import require_method
 from bench.machine import choose_runtime
 from bench.outside.stages import read_set
@@ -23,7 +23,6 @@ from bench.own_weights import OwnWeights
 from bench.protocols.batches import Batches
 from bench.protocols.detection import Detection
 from bench.protocols.frames import Views
-from bench.protocols.job import TaskJob
 from bench.protocols.protocol import Protocol
 from bench.recipe import arguments_for, stored_folder, translating_code
 from bench.seeding import labelled_indices
@@ -51,8 +50,7 @@ def export_training_set(
     record = _find(run, choice)
     recipe: Any = record.recipe
     info = TypeAdapter(DatasetInfo).validate_python(recipe["info"])
-    job = TypeAdapter(TaskJob | None).validate_python(recipe.get("job"))
-    protocol = job.open_protocol() if job else None
+    protocol = protocol_of(record) if "job" in recipe else None
     write = WRITERS[_format(label_format, info, protocol)]
     with new_folder(out) as unfinished, scratch_in(out) as scratch:
         groups = _groups(run, record, protocol, partial(_translate, run, record, scratch, device))
@@ -78,6 +76,7 @@ def _find(run: Path, choice: RowChoice) -> AnyRecord:
         if (each.data.name, each.row.method, each.variant, each.seed) not in rows
     ]
     records: list[AnyRecord] = [*cells, *others]
+    records = [each for each in records if each.row.method != OwnWeights.name]
     return choice.among(records, "training set", run)
 
 
@@ -104,6 +103,8 @@ def _groups(
 ) -> list[Group]:
     recipe: Any = record.recipe
     batches = Batches.model_validate(recipe["batches"])
+    if batches.target and not recipe["target"]:
+        raise UsageError(f"{name_of(record)} needs labelled target images, and there are none")
     parts: Counter[str] = Counter()
     for kind, count in batches.parts.items():
         unchanged = kind == "translated" and record.row.method == SOURCE_ONLY

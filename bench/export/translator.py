@@ -132,6 +132,9 @@ def _from_run(run: Path, choice: RowChoice, runtime: Runtime) -> LoadedTranslato
     records = [each for each in records_of(run).translators if "outside" not in each.recipe]
     if choice.method is None:  # every run has controls, which nobody means without saying so
         records = [each for each in records if not each.row.control] or records
+    if choice.variant is None:  # variants that differ only in their batches share one translator
+        longest_first = sorted(records, key=lambda each: -len(each.variant))
+        records = list({(each.row.method, each.key): each for each in longest_first}.values())
     record = choice.among(records, "translator", run)
     recipe: Any = record.recipe["translations"]
     needed = {name: value for name, value in recipe.items() if name != "source"}

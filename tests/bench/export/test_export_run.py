@@ -177,11 +177,41 @@ def test_a_runs_translator_gives_the_rows_images(run, bench, read_images, tmp_pa
     assert control.translate_folder(images, tmp_path / "matched").written == 8
 
 
+def test_own_data_and_weights_with_no_target_labels(run, run_smoke, bench, read_images, tmp_path):
+    from bench.protocols.yolo_network import load_without_code
+
+    day, own, out = tmp_path / "day", tmp_path / "own.pt", tmp_path / "run"
+    api.export_training_set(run, day, method="source-only")
+    api.export_detector(run, own, method="source-only")
+    (day / "data.yaml").write_text((day / "data.yaml").read_text().replace("val: images\n", ""))
+    data = "--source", day, "--target", run.parent / "inputs" / "target", "--weights", own
+    only = "--suite", "ship", "--methods", "cyclegan", "--set", "protocols.yolo.min_box=1"
+    run_smoke(out, *only, *data, "--workers", 1)
+
+    row = "--method", "cyclegan"
+    bench("export", out, *row, "--out", tmp_path / "set")
+    bench("export", out, *row, "--detector", "--out", tmp_path / "night.pt")
+    bench("translate", out, day, "--out", tmp_path / "night")
+    assert len(read_images(tmp_path / "night")) == 8
+    labels = list((tmp_path / "set/labels/translated").iterdir())
+    assert len(labels) == len(read_images(tmp_path / "set/images/source")) > 0
+    for file in labels:
+        exported, given = (
+            each.read_text().split() for each in (file, day / "labels/source" / file.name)
+        )
+        assert list(map(float, exported)) == pytest.approx(list(map(float, given)), abs=1e-4)
+    before, after = (load_without_code(file)["model"] for file in (own, tmp_path / "night.pt"))
+    assert before.names == after.names and not same(before.state_dict(), after.state_dict())
+
+    own.unlink()
+    assert "there is no file" in bench("export", out, *row, "--out", tmp_path / "again", status=2)
+
+
 def test_refusals(run, bench, tmp_path):
     (tmp_path / "mine.pt").write_text("mine")
     out, gan = ("--out", tmp_path / "out"), ("--method", "augcgan")
     for arguments, message in [
-        (out, "give --method from"),
+        (out, "give --method, one of"),
         ((*out, *gan, "--seed", 3), "no seed '3'"),
         ((*out, *gan, "--format", "folders"), "no labels for --format folders"),
         ((*out, *gan, "--inputs"), "--method has no effect"),
