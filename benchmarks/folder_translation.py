@@ -61,7 +61,7 @@ def untrained_cyclegan(profile_name: str, folder: Path) -> tuple[Method, Size]:
     folder.mkdir()
     torch.save(method.state_dict(), folder / WEIGHTS_FILE)
     Card(job=job, size=size).save(folder)
-    return method.to(memory_format=torch.contiguous_format).eval(), size  # type: ignore[call-overload]
+    return method.to(memory_format=torch.contiguous_format).eval(), size
 
 
 def timings(

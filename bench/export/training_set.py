@@ -69,11 +69,11 @@ def _find(run: Path, choice: RowChoice) -> AnyRecord:
     folder = records_of(run)
     cells = [cell for cell in folder.cells if "model" in cell.recipe]
     cells = [cell for cell in cells if cell.row.method != OwnWeights.name]
-    rows = {(cell.data.name, cell.row.method, cell.variant, cell.seed) for cell in cells}
+    rows = {(cell.data.name, cell.row.method, cell.seed) for cell in cells}
     others = [
         each
         for each in folder.translators
-        if (each.data.name, each.row.method, each.variant, each.seed) not in rows
+        if (each.data.name, each.row.method, each.seed) not in rows
     ]
     records: list[AnyRecord] = [*cells, *others]
     records = [each for each in records if each.row.method != OwnWeights.name]
