@@ -24,7 +24,7 @@ def export_detector(run: Path, out: Path, choice: RowChoice) -> str:
     cells = records_of(run).cells
     trained = [cell for cell in cells if cell.task.protocol == "yolo" and "model" in cell.recipe]
     record = choice.among(trained, "YOLO detector", run)
-    protocol = protocol_of(record)
+    protocol = protocol_of(run, record)
     stored = stored_folder(run, record.recipe["model"])
     model: Any = initial_network(protocol, stored, record.seed, "cpu").yolo
     longer_side = max(map(int, record.data.image_size.split("x")))

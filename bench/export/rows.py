@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from bench.errors import UsageError
+from bench.protocols.fit import START_FILE
 from bench.protocols.job import TaskJob
 from bench.protocols.protocol import Protocol
+from bench.recipe import stored_folder
 from reports.record_folder import RecordFolder
 from reports.records import AnyRecord, CellRecord
 
@@ -68,12 +70,11 @@ def records_of(run: Path) -> RecordFolder:
     return RecordFolder(run)
 
 
-def protocol_of(record: AnyRecord) -> Protocol[Any]:
-    try:
-        return TypeAdapter(TaskJob).validate_python(record.recipe["job"]).open_protocol()
-    except ValidationError as error:  # the user's own weights have moved
-        cause = error.errors()[0]["msg"].removeprefix("Value error, ")
-        raise UsageError(f"{name_of(record)} needs what its run was given: {cause}") from error
+def protocol_of(run: Path, record: AnyRecord) -> Protocol[Any]:
+    job = TypeAdapter(TaskJob).validate_python(record.recipe["job"])
+    if job.settings.get("weights"):
+        job.settings["weights"] = stored_folder(run, record.recipe["model"]) / START_FILE
+    return job.open_protocol()
 
 
 def name_of(record: AnyRecord) -> str:

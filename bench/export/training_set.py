@@ -50,7 +50,7 @@ def export_training_set(
     record = _find(run, choice)
     recipe: Any = record.recipe
     info = TypeAdapter(DatasetInfo).validate_python(recipe["info"])
-    protocol = protocol_of(record) if "job" in recipe else None
+    protocol = protocol_of(run, record) if "job" in recipe else None
     write = WRITERS[_format(label_format, info, protocol)]
     with new_folder(out) as unfinished, scratch_in(out) as scratch:
         groups = _groups(run, record, protocol, partial(_translate, run, record, scratch, device))

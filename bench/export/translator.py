@@ -16,8 +16,8 @@ from torch import Tensor
 from bench.errors import UsageError
 from bench.export.rows import RowChoice, name_of, records_of
 from bench.export.winograd import use_winograd
-from bench.fingerprints import digest
-from bench.recipe import arguments_for
+from bench.fingerprints import digest, settings_digest
+from bench.recipe import arguments_for, translating_code
 from bench.seeding import seed_generators
 from bench.translator.batches import TargetImages
 from bench.translator.build import WEIGHTS_FILE, build_for_size
@@ -65,6 +65,8 @@ class LoadedTranslator:
         self.declaration = self._infer.declaration
         self.fingerprint = digest(
             card.model_dump(mode="json"),
+            translating_code(type(method)),
+            settings_digest(method.settings),  # the files that they name
             content_hash(weights) if weights else target and target.name,
         )
         self._turn = threading.Lock()

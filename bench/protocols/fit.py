@@ -1,6 +1,7 @@
 """The one trainer of task models. Rows of a table differ only in the pixels that it is given."""
 
 import math
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
@@ -23,6 +24,7 @@ from bench_datasets.image_set import ImageSet
 RAMP_SHARE = 0.05
 LONGEST_RAMP = 500
 LARGEST_GRADIENT_NORM = 10.0
+START_FILE = "start.pt"
 
 
 def warm_start(work: Work, job: TaskJob, train: Path) -> dict[str, Any]:
@@ -41,9 +43,17 @@ def warm_start(work: Work, job: TaskJob, train: Path) -> dict[str, Any]:
     )
 
 
+def _keep_start_file(work: Work, settings: TaskSettings) -> None:
+    """It alone describes the user's layers and classes, and may be gone when they export."""
+    if settings.start_file:
+        shutil.copyfile(settings.start_file, work.folder / START_FILE)
+
+
 def keep_untouched(work: Work, job: TaskJob) -> dict[str, Any]:
     """Store the model that the user gave."""
-    network = initial_network(job.open_protocol(), None, job.seed, "cpu")
+    protocol = job.open_protocol()
+    _keep_start_file(work, protocol.settings)
+    network = initial_network(protocol, None, job.seed, "cpu")
     torch.save(network.state_dict(), work.folder / MODEL_FILE)
     return {"curves": {}}
 
@@ -62,6 +72,7 @@ def fit_task_model(
     """Train one row's model. `translations` are of `source`, and bear its labels."""
     protocol = job.open_protocol()
     settings = protocol.settings
+    _keep_start_file(work, settings)
     folders = [target if kind == "target" else source for kind in batches.parts]
     sets = [ImageSet(cast(Path, folder)) for folder in folders]
     train = JoinedSet(sets)

@@ -187,6 +187,7 @@ def test_own_data_and_weights_with_no_target_labels(run, run_smoke, bench, read_
     data = "--source", day, "--target", run.parent / "inputs" / "target", "--weights", own
     only = "--suite", "ship", "--methods", "cyclegan", "--set", "protocols.yolo.min_box=1"
     run_smoke(out, *only, *data, "--workers", 1)
+    own = own.rename(tmp_path / "moved.pt")
 
     row = "--method", "cyclegan"
     bench("export", out, *row, "--out", tmp_path / "set")
@@ -202,9 +203,6 @@ def test_own_data_and_weights_with_no_target_labels(run, run_smoke, bench, read_
         assert list(map(float, exported)) == pytest.approx(list(map(float, given)), abs=1e-4)
     before, after = (load_without_code(file)["model"] for file in (own, tmp_path / "night.pt"))
     assert before.names == after.names and not same(before.state_dict(), after.state_dict())
-
-    own.unlink()
-    assert "there is no file" in bench("export", out, *row, "--out", tmp_path / "again", status=2)
 
 
 def test_refusals(run, bench, tmp_path):

@@ -131,6 +131,11 @@ def test_a_random_plug_in_repeats_and_is_never_loaded_unasked(
     assert all(np.array_equal(one[name], two[name]) for name in one)
     assert differ_by(one["0.png"], one["1.png"]) > 50
 
+    plugin.write_text(NOISY.replace("return ", "return -"))
+    own_registry()
+    with pytest.raises(DataError, match="is not this translation"):
+        load(stored, plugins=[plugin]).translate_folder(images, tmp_path / "one")
+
 
 def test_damaged_images_are_listed_together_and_the_same_command_goes_on(
     bench, stored_translator, write_images, tmp_path
