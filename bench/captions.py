@@ -1,5 +1,6 @@
 """A planned row or cell in words, for records and for `--dry-run`."""
 
+import json
 from os.path import relpath
 
 from bench.diversity.protocol import Diversity
@@ -12,6 +13,8 @@ from bench.settings import TASK_DATASET
 from bench_datasets.dataset import DatasetInfo
 from reports.records import Column, Task
 from reports.rows import SOURCE_ONLY
+
+SIZE_ENDINGS = "width", "blocks", "depth", "scales"
 
 
 def task_of(experiment: Experiment, name: str, info: DatasetInfo) -> Task:
@@ -81,8 +84,24 @@ def column_of(row: RowPlan) -> Column | None:
 
 def translator_data_of(row: RowPlan) -> str:
     data, info = row.learnt_on, row.learnt_on.info
-    counts = f"{data.source.count:,} {info.source} and {data.target.count:,} {info.target} images"
-    return f"{info.title} ({counts})"
+    targets = dict(data.target.origins)
+    parts = " and ".join(
+        f"{title} ({count:,} {info.source} and {targets[title]:,} {info.target} images)"
+        for title, count in data.source.origins
+    )
+    if data.target.foreign:
+        parts += f"; only labels of {row.data.info.title} count as target labels"
+    return parts
+
+
+def tuned_settings(row: RowPlan) -> list[str]:
+    """The method's own settings that are not its defaults, apart from the networks' sizes."""
+    changed = row.contender.settings.model_dump(mode="json", exclude_defaults=True)
+    return [
+        f"{name} = {json.dumps(value, ensure_ascii=False)}"
+        for name, value in changed.items()
+        if not name.endswith(SIZE_ENDINGS)
+    ]
 
 
 def describe(plan: Plan) -> list[str]:
@@ -119,6 +138,8 @@ def _schedule(row: RowPlan) -> str:
         )
     if row.target_labels:
         phrases.append(f"{row.target_labels:,} target labels")
+    if row.foreign_labels:
+        phrases.append(f"{row.foreign_labels:,} labels of other datasets")
     if batches := batches_of(row):
         phrases.append(f"batches: {batches}")
     return "; ".join(phrases) or "no translator to train"

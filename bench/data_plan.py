@@ -1,5 +1,6 @@
 """A dataset's part of the plan: its image sets, with their fingerprints."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -12,8 +13,9 @@ from bench.fingerprints import class_modules, code_digest, digest
 from bench.imbalance import cut_minor_classes
 from bench.settings import TASK_DATASET, Settings
 from bench.stage import Stage
+from bench.suite_paths import CUSTOM
 from bench_datasets.dataset import Dataset, DatasetInfo, Domain, Frame, NoImages, Split
-from bench_datasets.mixture import Mixture
+from bench_datasets.mixture import MixedFrame, Mixture
 from bench_datasets.prepare import fingerprint
 from bench_datasets.registry import open_dataset
 from reports.records import Data
@@ -29,7 +31,9 @@ class Part:
     count: int
     labelled: int  # so many of its frames, which come first, have labels
     pixels: str  # the fingerprint without the labels; `stage.key` is the one with them
-    labels: str  # the fingerprint of its labelled frames' labels
+    own_labelled: str  # a digest of the names of its labelled frames of the scored dataset
+    foreign: int  # so many of the labelled frames, which come first, are of other datasets
+    origins: tuple[tuple[str, int], ...]  # each dataset's title, with its number of frames
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,9 @@ class DataPlan:
 
     @cached_property
     def has_few_target_labels(self) -> bool:
-        """Whatever `max_images` leaves of them."""
+        """Of the user's own data, whatever `max_images` leaves. A public set is what it is."""
+        if self.name != CUSTOM:
+            return False
         source, target = (
             len(_labelled(self._dataset, each, "train", None)) for each in get_args(Domain)
         )
@@ -191,12 +197,15 @@ class DataPlan:
         unlabelled: Sequence[Frame] = (),
     ) -> Part:
         """`readers` are the datasets whose code decodes the frames."""
-        frames = [*labelled, *unlabelled]
+        foreign = [f for f in labelled if isinstance(f, MixedFrame) and not f.of_task]
+        own = [f for f in labelled if not isinstance(f, MixedFrame) or f.of_task]
+        frames = [*foreign, *own, *unlabelled]
+        names = digest([f.frame.name if isinstance(f, MixedFrame) else f.name for f in own])
+        origins = Counter(f.origin if isinstance(f, MixedFrame) else info.title for f in frames)
         content = fingerprint(frames)
         modules = "bench.preparation", *(m for r in readers for m in class_modules(type(r)))
         pixels = digest(content.images, self.size, code_digest(*modules))
         key = digest(pixels, content.labels, info.map_kind, info.map_classes, info.object_classes)
-        labels = fingerprint(labelled).labels if unlabelled else content.labels
         stage = Stage(
             kind="data",
             key=key,
@@ -208,7 +217,10 @@ class DataPlan:
             effort=len(frames) * (0.001 if info.map_kind == "classes" else 0.01),
             rank=(-1,),
         )
-        return Part(self._by_key.setdefault(key, stage), len(frames), len(labelled), pixels, labels)
+        stage = self._by_key.setdefault(key, stage)
+        return Part(
+            stage, len(frames), len(labelled), pixels, names, len(foreign), tuple(origins.items())
+        )
 
 
 def _labelled(dataset: Dataset, domain: Domain, split: Split, limit: int | None) -> list[Frame]:

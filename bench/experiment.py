@@ -71,6 +71,7 @@ def resolve(choices: Choices) -> Experiment:
     profile = anchored(read_yaml(profile_file), profile_file.parent)
     typed = merge(*(anchored(parse_override(each), Path()) for each in choices.overrides))
     settings = _settings(profile, suite.settings, replacing_sets(typed))
+    suite.refuse_overridden(typed)
     plugged_in = load_plugins(choices.plugins)
 
     protocols = list(dict.fromkeys(choices.protocols or suite.protocols))

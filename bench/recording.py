@@ -4,7 +4,15 @@ from functools import partial
 from typing import Any
 
 from bench.basis import cell_basis, row_basis
-from bench.captions import batches_of, column_of, command_of, task_of, title_of, translator_data_of
+from bench.captions import (
+    batches_of,
+    column_of,
+    command_of,
+    task_of,
+    title_of,
+    translator_data_of,
+    tuned_settings,
+)
 from bench.cell_plan import CellPlan
 from bench.experiment import Experiment
 from bench.fingerprints import digest
@@ -75,6 +83,7 @@ class Recorder:
     def _common(self, row: RowPlan, goal: Stage | None) -> dict[str, Any]:
         experiment, contender = self._experiment, row.contender
         method, declared = contender.method, contender.declaration
+        reads_maps = "source" in declared.labels or row.labels_in_translator or row.foreign_labels
         settings: dict[str, Any] = {
             "image_size": row.data.record.image_size,
             **experiment.settings.model_dump(include={"max_images", "split"}),
@@ -106,10 +115,13 @@ class Recorder:
                 multimodal=declared.style_size > 0,
                 reads_source_labels="source" in declared.labels,
                 target_labels=row.target_labels,
+                other_labels=row.foreign_labels,
+                map_kind=row.learnt_on.info.map_kind if reads_maps else None,
+                tuned=tuned_settings(row),
                 batches=batches_of(row),
                 learnt_on=translator_data_of(row) if row.learns_elsewhere else "",
                 adapted=declared.wants_masks and row.learnt_on.info.map_kind == "classes",
-                pretraining="the user's own" if method is OwnWeights else method.pretraining,
+                pretraining="the user's detector" if method is OwnWeights else method.pretraining,
                 aids=contender.shared.translator.aids.phrases() if declared.learns else [],
             ),
         }

@@ -35,25 +35,34 @@ class RowPlan:
 
     @property
     def labels_in_translator(self) -> int:
-        reads = self.contender.method.translates and "target" in self.contender.declaration.labels
-        return self._labelled(self.learnt_on.target) if reads else 0
+        """Those of the scored dataset."""
+        return self._labelled(self.learnt_on.target) if self.translator_reads_target_labels else 0
+
+    @property
+    def foreign_labels(self) -> int:
+        """The labelled target-domain images of other datasets, which no setting limits."""
+        return self.learnt_on.target.foreign if self.translator_reads_target_labels else 0
+
+    @property
+    def translator_reads_target_labels(self) -> bool:
+        return self.contender.method.translates and "target" in self.contender.declaration.labels
 
     @property
     def target_labels(self) -> int:
         """How many labelled target images it reads in all."""
         counts = self.labels_in_batches, self.labels_in_translator
-        same = self.train.target.labels == self.learnt_on.target.labels
+        same = self.train.target.own_labelled == self.learnt_on.target.own_labelled
         return max(counts) if same else sum(counts)
 
     def _labelled(self, part: Part) -> int:
-        limit = self.contender.shared.target_labels
-        return part.labelled if limit is None else min(limit, part.labelled)
+        limit, count = self.contender.shared.target_labels, part.labelled - part.foreign
+        return count if limit is None else min(limit, count)
 
     @property
     def lacks_target_labels(self) -> bool:
         """Its translator would read them, and there are none."""
-        reads = self.contender.method.translates and "target" in self.contender.declaration.labels
-        return reads and not self.labels_in_translator
+        none = not self.labels_in_translator and not self.foreign_labels
+        return self.translator_reads_target_labels and none
 
     @property
     def learns_elsewhere(self) -> bool:
@@ -70,7 +79,7 @@ class RowPlan:
             self.job and (settings_digest(self.job.settings), self.job.info),
             source.stage.key if "source" in declared.labels else source.pixels,
             declared.reads_target_images and target.pixels,
-            labelled and (target.stage.key, labelled),
+            (labelled or self.foreign_labels) and (target.stage.key, labelled, self.foreign_labels),
             self.translator and self.translator.key,
         )
 
@@ -143,6 +152,7 @@ def plan_row(make: StageMaker, data: DataPlan, contender: Contender) -> RowPlan:
         make.seed,
         row.labels_in_translator,
         {"source": learnt_on.source.labelled, "target": learnt_on.target.labelled},
+        row.foreign_labels,
     )
     row = replace(row, job=job)
     inputs = {"job": job, "source": learnt_on.source.stage, "target": learnt_on.target.stage}

@@ -3,6 +3,7 @@
 # pydantic copies defaults.
 # ruff: noqa: RUF012
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -86,6 +87,16 @@ class Suite(Section):
                 raise ValueError(f"two columns are named '{name}'")
         return self
 
+    def refuse_overridden(self, typed: dict[str, Any]) -> None:
+        """Where the axis is for some methods `only`, a setting still reaches the others."""
+        if self.axis.columns and not self.axis.only:
+            by_column = (set(_dotted_keys(column.set)) for column in self.axis.columns)
+            if keys := set(_dotted_keys(typed)).intersection(*by_column):
+                raise UsageError(
+                    f"--set {min(keys)} would have no effect, as every column of this suite sets "
+                    "it: write a suite that extends this one, with columns of your own"
+                )
+
     def variants_of(self, entry: MethodEntry) -> list[MethodEntry]:
         if entry.model_fields_set != {"method"} or entry.method in (SOURCE_ONLY, REAL_TARGET):
             return [entry]
@@ -98,6 +109,14 @@ class Suite(Section):
         axis = self.axis
         on_axis = entry.method in (axis.only or [entry.method]) and entry.method not in axis.without
         return axis.columns if on_axis else []
+
+
+def _dotted_keys(values: dict[str, Any]) -> Iterator[str]:
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from (f"{key}.{inner}" for inner in _dotted_keys(value))
+        else:
+            yield key
 
 
 def read_suite(file: Path, profile: str) -> Suite:

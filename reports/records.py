@@ -64,6 +64,9 @@ class Row(BaseModel):
     multimodal: bool = False
     reads_source_labels: bool = False  # in the translator: every task model reads them
     target_labels: int = 0  # how many labelled target images it read, in this column
+    other_labels: int = 0  # and how many of that domain in other datasets, such as a simulator
+    map_kind: Literal["masks", "boxes", "classes"] | None = None  # what its translator read
+    tuned: list[str] = []  # its own settings that are not the defaults, sizes aside: "name = value"
     batches: str = ""  # what the task model's batches hold, where it is more than one kind of image
     learnt_on: str = ""  # the translator's images, where they are not the task model's
     adapted: bool = False  # a mask method on class maps, which says nothing about its paper

@@ -13,8 +13,9 @@ translator:
 methods: {}
 
 protocols:
-  yolo: {network: yolov8s, steps: 10000, batch_size: 16, learning_rate: 0.002, jitter: 0.3, min_box: 10}
+  yolo: {network: yolov8s, steps: 10000, batch_size: 16, learning_rate: 0.002, jitter: 0.3, min_box: 10, sampled_share: 0.3}
   faster-rcnn:
+    sampled_share: 0.3
     backbone: vgg16
     pretrained: true
     steps: 6000
@@ -27,6 +28,7 @@ protocols:
     anchor_sizes: [16, 32, 64, 128, 256]
     proposals: 128
   fcn:
+    sampled_share: 0.3
     backbone: vgg16
     pretrained: true
     steps: 6000
@@ -35,4 +37,4 @@ protocols:
     learning_rate: 0.003
     weight_decay: 0.0005
     jitter: 0.2
-  classifier: {steps: 5000, batch_size: 128, learning_rate: 0.003, jitter: 0.2, width: 32, crop_size: 48, min_box: 16}
+  classifier: {steps: 5000, batch_size: 128, learning_rate: 0.003, jitter: 0.2, width: 32, crop_size: 48, min_box: 16, sampled_share: 0.3}

@@ -87,8 +87,8 @@ methods:
     discriminator_steps: 20
 
 protocols:
-  yolo: {warm_steps: 1200, warm_learning_rate: 0.003, steps: 180, learning_rate: 0.0015, batch_size: 8}
-  faster-rcnn: {warm_steps: 1200, warm_learning_rate: 0.0015, steps: 220, learning_rate: 0.001, batch_size: 8}
-  fcn: {warm_steps: 1000, warm_learning_rate: 0.01, steps: 220, learning_rate: 0.005, batch_size: 8}
-  classifier: {warm_steps: 1200, warm_learning_rate: 0.005, steps: 300, learning_rate: 0.003, batch_size: 32}
+  yolo: {warm_steps: 1200, warm_learning_rate: 0.003, steps: 180, learning_rate: 0.0015, batch_size: 8, sampled_share: 0.3}
+  faster-rcnn: {warm_steps: 1200, warm_learning_rate: 0.0015, steps: 220, learning_rate: 0.001, batch_size: 8, sampled_share: 0.3}
+  fcn: {warm_steps: 1000, warm_learning_rate: 0.01, steps: 220, learning_rate: 0.005, batch_size: 8, sampled_share: 0.3}
+  classifier: {warm_steps: 1200, warm_learning_rate: 0.005, steps: 300, learning_rate: 0.003, batch_size: 32, sampled_share: 0.3}
   diversity: {images: 100, pairs: 1}

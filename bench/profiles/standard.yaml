@@ -86,8 +86,8 @@ methods:
     discriminator_steps: 20
 
 protocols:
-  yolo: {warm_steps: 3000, warm_learning_rate: 0.003, steps: 500, learning_rate: 0.0015, batch_size: 8, jitter: 0.1}
-  faster-rcnn: {warm_steps: 4000, warm_learning_rate: 0.0015, steps: 800, learning_rate: 0.001, batch_size: 8, jitter: 0.1}
-  fcn: {warm_steps: 3000, warm_learning_rate: 0.01, steps: 800, learning_rate: 0.005, batch_size: 8, jitter: 0.2}
-  classifier: {warm_steps: 3000, warm_learning_rate: 0.005, steps: 1000, learning_rate: 0.003, batch_size: 32, jitter: 0.1}
+  yolo: {warm_steps: 3000, warm_learning_rate: 0.003, steps: 500, learning_rate: 0.0015, batch_size: 8, jitter: 0.1, sampled_share: 0.3}
+  faster-rcnn: {warm_steps: 4000, warm_learning_rate: 0.0015, steps: 800, learning_rate: 0.001, batch_size: 8, jitter: 0.1, sampled_share: 0.3}
+  fcn: {warm_steps: 3000, warm_learning_rate: 0.01, steps: 800, learning_rate: 0.005, batch_size: 8, jitter: 0.2, sampled_share: 0.3}
+  classifier: {warm_steps: 3000, warm_learning_rate: 0.005, steps: 1000, learning_rate: 0.003, batch_size: 32, jitter: 0.1, sampled_share: 0.3}
   diversity: {pairs: 3}

@@ -12,7 +12,7 @@ methods:
   - label-cyclegan
   - {method: label-cyclegan, variant: classifier loss only, settings: {label_input: false}, columns: [99%]}
   - {method: label-cyclegan, variant: label map only, settings: {label_weight: 0}, columns: [99%]}
-  - {method: real-target, variant: full, title: Real images, anchor: ceiling, columns: []}
+  - {method: real-target, variant: full, title: Real images, anchor: ceiling, columns: [], set: {minor_cut: 0}}
 
 axis:
   title: Minor classes cut by

@@ -5,6 +5,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from bench.loop import Stateful, run_steps
@@ -27,9 +28,10 @@ def _sampler(
 ) -> Sampler:
     labelled = None
     if domain in method.declare(method.settings).labels:
-        limit = job.target_labels if domain == "target" else None
+        limit, free = (job.target_labels, job.foreign_labels) if domain == "target" else (None, 0)
         count = min(job.labelled.get(domain, len(images)), len(images))
-        labelled = labelled_indices(count, limit, job.seed)
+        free = min(free, count)
+        labelled = np.r_[:free, free + labelled_indices(count - free, limit, job.seed)]
     flip = job.info.may_mirror
     seed = derive_seed(job.seed, "translator", domain)
     return Sampler(images, labelled, method.context.size, flip, device, seed, layout_of(method))

@@ -17,3 +17,4 @@ class TranslatorJob:
     target_labels: int | None  # how many target frames' labels may be read; None: all
     # How many of a domain's frames, which come first, have labels. Absent: all.
     labelled: dict[Domain, int] = field(default_factory=dict)
+    foreign_labels: int = 0  # the first so many target frames lie outside `target_labels`

@@ -39,6 +39,8 @@ class MixedFrame:
     name: str
     frame: Frame
     relabelling: _Relabelling
+    origin: str  # the title of its part
+    of_task: bool  # its part is the scored dataset
 
     @property
     def group(self) -> str:
@@ -62,7 +64,7 @@ class Mixture(Dataset):
     """The parts' translator frames, without any group on which `task` is scored."""
 
     def __init__(self, parts: Sequence[Dataset], task: Dataset) -> None:
-        self.parts = parts
+        self.parts, self._task = parts, task
         self._learnt_on = [part.for_translator() for part in parts]
         self._held_out = task.held_out_groups()
         infos = [part.info for part in self._learnt_on]
@@ -81,17 +83,19 @@ class Mixture(Dataset):
         )
 
     def frames(self, domain: Domain, split: Split, limit: int | None) -> list[Frame]:
-        """One of each part in turn, so that a limit keeps equal shares while each part lasts."""
+        """One of each part in turn. The limit holds for each, so adding a part thins no other."""
         if split != "train":
             raise ValueError("a mixture is for training only")
         columns: list[list[Frame]] = []
-        for part, relabelling in zip(self._learnt_on, self._relabellings, strict=True):
+        for given, part, relabelling in zip(
+            self.parts, self._learnt_on, self._relabellings, strict=True
+        ):
             frames = [f for f in part.frames(domain, split, None) if f.group not in self._held_out]
             if not frames:
                 raise DataError(f"{part.info.name}: all of its {domain} images are held out")
-            name = part.info.name
-            columns.append([MixedFrame(f"{name}-{f.name}", f, relabelling) for f in frames[:limit]])
-        return [frame for row in zip_longest(*columns) for frame in row if frame][:limit]
+            name, traits = part.info.name, (relabelling, part.info.title, given is self._task)
+            columns.append([MixedFrame(f"{name}-{f.name}", f, *traits) for f in frames[:limit]])
+        return [frame for row in zip_longest(*columns) for frame in row if frame]
 
 
 def _to_scene(info: DatasetInfo) -> _Relabelling:

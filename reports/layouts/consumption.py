@@ -7,14 +7,14 @@ from reports.comparison import Comparison
 from reports.layouts.parts import blocks_by_group, duration_cell
 from reports.ordering import grouped, key_of, row_key
 from reports.records import CellRecord, Row, TranslatorRecord
-from reports.rows import REAL_TARGET, name_of
+from reports.rows import name_of
 from reports.table import Cell, Heading, Note, Table
 
 HEADINGS = [
     Heading("Source labels", prose=True),
     Heading("Target labels"),
     Heading("Label map", prose=True),
-    Heading("Pretraining", prose=True),
+    Heading("Translator pretraining", prose=True),
     Heading("Translator"),
     Heading("Task models"),
 ]
@@ -32,35 +32,38 @@ def consumption_table(comparison: Comparison) -> Table:
     for row in comparison.rows:
         key = key_of(row)
         own = cells.get(key, []), translators.get(key, [])
-        lines.append((row, _cells(row, comparison.data.map_kind, *own)))
+        lines.append((row, _cells(row, *own)))
     caption = CAPTION
     if len(comparison.columns) > 1:
         names = " / ".join(column.name for column in comparison.columns)
-        caption += f" Times are means over {names}; counts that differ are given in that order."
+        caption += f" Times are means over {names}; entries that differ are given in that order."
     aids = [
         Note(f"{'; '.join(phrases)}.", f"Training aids for {users}:")
         for users, phrases in _aids(comparison.rows).items()
     ]
     notes = aids or [Note("No training aids were used.")]
+    notes += [
+        Note(f"{'; '.join(row.tuned)}.", f"Settings of {name_of(row)} that are not its defaults:")
+        for row in comparison.rows
+        if row.tuned
+    ]
     # Where columns choose the translators' data, their own notes name it.
     elsewhere = dict.fromkeys(t.row.learnt_on for t in comparison.translators if not t.column)
     notes += [Note(f"Translators learnt on {images}.") for images in elsewhere if images]
     return Table(caption, ["Training images"], HEADINGS, blocks_by_group(lines), notes)
 
 
-def _cells(
-    row: Row, map_kind: str, cells: list[CellRecord], translators: list[TranslatorRecord]
-) -> list[Cell]:
+def _cells(row: Row, cells: list[CellRecord], translators: list[TranslatorRecord]) -> list[Cell]:
     finished = [cell for cell in cells if cell.status == "ok"]
     translator_seconds = {(c.variant, c.seed): c.translator_seconds for c in finished} | {
         (t.variant, t.seed): t.seconds for t in translators if t.status == "ok"
     }
     by_protocol = grouped(finished, lambda cell: cell.task.protocol).values()
-    reads_maps = row.method != REAL_TARGET and (row.reads_source_labels or row.target_labels)
+    own = _by_column(cells or translators) or [row]
     texts = [
         "yes" if row.reads_source_labels else "no",
-        _target_labels(cells or translators) if cells or translators else f"{row.target_labels:,}",
-        (map_kind if reads_maps else "none") + (", adapted" if row.adapted else ""),
+        _each([_target_labels(each) for each in own]),
+        _each([each.map_kind or "none" for each in own]) + (", adapted" if row.adapted else ""),
         row.pretraining or "none",
     ]
     return [
@@ -70,10 +73,17 @@ def _cells(
     ]
 
 
-def _target_labels(records: Sequence[CellRecord | TranslatorRecord]) -> str:
-    by_column = {record.variant: f"{record.row.target_labels:,}" for record in records}
-    counts = list(by_column.values())
-    return " / ".join(counts) if len(set(counts)) > 1 else counts[0]
+def _by_column(records: Sequence[CellRecord | TranslatorRecord]) -> list[Row]:
+    return list({record.variant: record.row for record in records}.values())
+
+
+def _target_labels(row: Row) -> str:
+    others = f" (+{row.other_labels:,} of other data)" if row.other_labels else ""
+    return f"{row.target_labels:,}{others}"
+
+
+def _each(texts: list[str]) -> str:
+    return " / ".join(texts) if len(set(texts)) > 1 else texts[0]
 
 
 def _aids(rows: list[Row]) -> dict[str, list[str]]:

@@ -10,8 +10,8 @@ from reports.layouts.parts import (
     title_of,
 )
 from reports.ordering import grouped, place_of
-from reports.records import CellRecord
-from reports.rows import name_of
+from reports.records import CellRecord, Row
+from reports.rows import REAL_TARGET, name_of
 from reports.statistics import GAP_RULE
 from reports.table import Note
 
@@ -31,17 +31,29 @@ def caption(comparison: Comparison, boards: Sequence[Board]) -> str:
     data = comparison.data
     tasks = {board.task.title: board.task for board in boards}
     axis = comparison.presentation.axis
+    has_ceiling = any(row.anchor == "ceiling" for row in comparison.rows)
+    reference = f" (the reference: on real {data.target} images)" if has_ceiling else ""
+    real = [row for row in comparison.rows if row.method == REAL_TARGET and not row.batches]
     sentences = [
         f"{boards[0].task.kind.capitalize()} scores (%) of {' and '.join(tasks)}, trained with "
-        f"{data.source} images of {data.title} as each method translates them to {data.target} "
-        f"(the reference: on real {data.target} images), and tested on {data.scored_images:,} real "
+        f"{data.source} images of {data.title} as each method translates them to {data.target}"
+        f"{reference}, and tested on {data.scored_images:,} real "
         f"{data.target} images of the {'validation' if data.split == 'val' else 'test'} split.",
+        _why_no_ceiling(real[0], data.target) if real and not has_ceiling else "",
         f"The minor classes are {', '.join(data.minor_classes)}." if data.minor_classes else "",
         f"{axis}: {boards[0].column.name}." if len(boards) == 1 and boards[0].column else "",
         seeds_sentence(boards),
         *(f"{title}: {task.description}" for title, task in tasks.items()),
     ]
     return " ".join(filter(None, sentences))
+
+
+def _why_no_ceiling(real: Row, target: str) -> str:
+    labelled = f"only {real.target_labels:,}" if real.target_labels else "none"
+    return (
+        f"There is no reference row and no share of a gap, as {labelled} of the {target} training "
+        "images can be used with labels."
+    )
 
 
 def seeds_sentence(boards: Sequence[Board]) -> str:

@@ -3,17 +3,21 @@
 import json
 from functools import cache
 from itertools import combinations
+from unittest.mock import Mock
 
 import pytest
 import torch
 from torchvision.models import alexnet
 
 from bench.basis import current_basis
+from bench.captions import translator_data_of, tuned_settings
 from bench.cli import main
 from bench.errors import UsageError
 from bench.experiment import Choices, resolve
 from bench.planner import make_plan
+from bench.seeding import labelled_indices
 from bench.settings_files import built_in
+from bench.translator.fit import _sampler
 
 SUITES = list(built_in("suite"))
 every_suite = pytest.mark.parametrize("suite", SUITES)
@@ -181,3 +185,44 @@ def test_the_suite_in_the_docs_can_be_planned(tmp_path, request):
     (tmp_path / "mine.yaml").write_text(page.split("```yaml")[1].split("```")[0])
     rows = plan(str(tmp_path / "mine.yaml")).rows
     assert {row.contender.name: row.target_labels for row in rows}["cycada (two-domain; 10)"] == 10
+
+
+def test_a_mixture_keeps_all_of_the_real_images_and_says_how_many_each_part_gave():
+    row = cells(plan("translator-data"), "yolo")["munit (both)"].row
+    assert (row.train.target.count, row.learnt_on.target.count) == (24, 48)
+    assert translator_data_of(row).count("(24 day and 24 night images)") == 2
+
+
+@pytest.mark.parametrize("limit", [0, 5])
+def test_only_the_scored_datasets_labels_are_counted_and_limited(limit):
+    made = cells(plan("translator-data", f"target_labels={limit}"), "yolo")
+    rows = [made[f"cycada (two-domain; {name})"].row for name in ("synthetic", "both")]
+    assert [(row.target_labels, row.foreign_labels) for row in rows] == [(0, 24), (limit, 24)]
+    both = rows[1]
+    frames = both.learnt_on.target.stage.arguments["frames"]
+    method = Mock(declare=lambda settings: both.contender.declaration)
+    read = [frames[i] for i in _sampler(both.job, method, "target", frames, "cpu").labelled]
+    real = both.train.target.stage.arguments["frames"]
+    assert sum(not frame.of_task for frame in read) == 24
+    assert [frame.frame.name for frame in read if frame.of_task] == [
+        real[index].name for index in labelled_indices(24, limit, 0)
+    ]
+
+
+def test_a_methods_changed_settings_are_named_but_not_its_sizes():
+    made = cells(plan("day2night", "methods.unit.kl_weight=0.5"), "yolo")
+    assert tuned_settings(made["unit"].row) == ["kl_weight = 0.5"]
+    assert tuned_settings(made["cyclegan"].row) == []
+
+
+def test_a_setting_that_every_column_overrides_is_refused():
+    with pytest.raises(UsageError, match="minor_cut would have no effect"):
+        plan("digits", "minor_cut=80")
+    limited = cells(plan("real-labels", "target_labels=7"), "yolo")
+    assert limited["multimodal-auggan"].row.target_labels == 7
+
+
+def test_a_public_set_that_uses_all_of_its_few_labels_keeps_its_ceiling(monkeypatch):
+    monkeypatch.setattr("bench.data_plan.FEW_LABELS", 100)
+    made = cells(plan("day2night", "seeds=[7]"), "yolo")
+    assert made["real-target"].row.contender.entry.anchor == "ceiling"

@@ -68,7 +68,7 @@ def test_masks_are_renamed_to_common_classes():
 
 def test_one_part_without_masks_reduces_all_to_vehicle_and_background():
     mixture = Mixture([toy(MASKS), toy(BOXES)], Streets())
-    masked, boxed = mixture.frames("source", "train", 2)
+    masked, boxed = mixture.frames("source", "train", 1)
     assert read(mixture, masked) == ["background", "vehicle", "background", None]
     assert read(mixture, boxed) == ["background", "background", "vehicle", "vehicle"]
     alone = Mixture([toy(MASKS)], Streets()).frames("source", "train", 1)
@@ -80,14 +80,14 @@ def test_parts_take_turns_and_groups_that_the_task_scores_are_left_out():
     frames = mixture.frames("target", "train", None)
     assert [frame.name[0] for frame in frames] == list("mbbbb")
     assert {frame.group for frame in frames} == set("cdefg")
-    assert mixture.frames("target", "train", 3) == frames[:3]
+    assert mixture.frames("target", "train", 1) == frames[:2]
     with pytest.raises(DataError, match="m: all of its target images are held out"):
         Mixture([toy(MASKS)], toy(BOXES, test="abc")).frames("target", "train", None)
 
 
 def test_the_rendered_sets_mix_without_losing_a_class():
     mixture = Mixture([Streets(), SimulatorStreets()], Streets())
-    for mixed in mixture.frames("source", "train", 2):
+    for mixed in mixture.frames("source", "train", 1):
         own = mixed.frame.load(Size(64, 40)).mask
         assert ((mixed.load(Size(64, 40)).mask == VOID) == (own == VOID)).all()
 

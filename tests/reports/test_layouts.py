@@ -12,6 +12,7 @@ from reports.layouts import score_exhibits
 from reports.layouts.consumption import consumption_table
 from reports.layouts.findings import findings_of
 from reports.layouts.galleries import translations
+from reports.layouts.wording import caption
 from reports.mlflow_names import run_name
 from reports.record_folder import RecordFolder
 from reports.records import Column, Confusion, Presentation
@@ -209,7 +210,13 @@ def test_columns_and_variants_that_share_a_translator_show_it_once(translator):
 def test_consumption_is_for_one_seed_and_column(cell, translator):
     records = [
         cell(
-            "auggan", 1, protocol, {"target_labels": n}, seed=seed, seconds=10 + 2 * seed, column=c
+            "auggan",
+            1,
+            protocol,
+            {"target_labels": n, "map_kind": "masks"},
+            seed=seed,
+            seconds=10 + 2 * seed,
+            column=c,
         )
         for protocol in ("yolo", "fcn")
         for seed in (0, 1)
@@ -238,3 +245,17 @@ def test_an_aid_that_not_all_methods_had_names_its_rows(cell):
 def test_translators_that_learnt_on_other_images_say_so(translator):
     (comparison,) = compare([translator("munit", row={"learnt_on": "GTA"}), translator("darken")])
     assert consumption_table(comparison).notes[-1].text == "Translators learnt on GTA."
+
+
+def test_changed_settings_and_labels_of_other_data_are_named(cell):
+    row = {"tuned": ["content_weight = 0.05"], "other_labels": 1000}
+    table = consumption_table(compare([cell("munit", row=row)])[0])
+    assert texts(table)["munit"][1] == "0 (+1,000 of other data)"
+    assert table.notes[-1].text == "content_weight = 0.05."
+
+
+def test_a_caption_without_a_ceiling_says_why(cell):
+    (comparison,) = compare([cell("real-target", 1, row={"anchor": None, "target_labels": 30})])
+    text = caption(comparison, comparison.boards)
+    assert "only 30 of the night" in text
+    assert "the reference:" not in text

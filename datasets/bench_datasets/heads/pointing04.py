@@ -30,7 +30,7 @@ _INFO = replace(
     split_note=(
         "Pans span only 180 degrees, so there are five classes of 45 degrees, not six of 60. Of "
         "the 15 people, 9 are for training, 2 for validation and 4 for the test; every head is "
-        "also used mirrored."
+        "also used mirrored, so counts of images and labels are twice those of photographs."
     ),
     credit=(
         "Pointing'04 was made and labelled by Gourier, Hall and Crowley, INRIA (2004). The "

@@ -86,7 +86,8 @@ class Heads(Dataset):
         map_classes=FULL_CIRCLE.names,
         minor_classes=MINOR_CLASSES,
         split_note=(
-            "Six classes of 60 degrees of pan. Split by person; every head is also used mirrored."
+            "Six classes of 60 degrees of pan. Split by person; every head is also used mirrored, "
+            "so counts of images and labels are twice those of distinct pictures."
         ),
         credit="Rendered and labelled by i2i-bench's procedural renderer.",
     )
