@@ -9,7 +9,14 @@ from typing import Any
 from bench_datasets.custom.listing import Box, BoxLabels, Item
 from bench_datasets.custom.pairing import Reading
 from bench_datasets.custom.problems import at_line
-from bench_datasets.custom.tree import Tree, composed, read_text, split_in, split_named
+from bench_datasets.custom.tree import (
+    Tree,
+    composed,
+    read_text,
+    split_in,
+    split_named,
+    telling_folders,
+)
 from bench_datasets.dataset import DataError, Split
 from bench_datasets.samples import Size
 
@@ -35,7 +42,7 @@ def read_coco(tree: Tree, given: Path, reading: Reading) -> list[Item]:
         with problems.noting("label files"):
             for name, labels in _read(file, reading):
                 with problems.noting("images that are missing"):
-                    item = _image(name, file, split, by_name)
+                    item = _image(name, file, split, by_name, tree)
                     if item.labels is not None:
                         raise DataError(f"{file}: {name} is listed in {item.labels.file} too")
                     item.labels, item.split = labels, split or item.split
@@ -53,10 +60,17 @@ def _is_other_json(file: Path) -> bool:
     return not cut_off and not any(key in ends for key in keys)
 
 
-def _image(name: str, file: Path, split: Split | None, by_name: dict[str, list[Item]]) -> Item:
+def _image(
+    name: str, file: Path, split: Split | None, by_name: dict[str, list[Item]], tree: Tree
+) -> Item:
     """The name may carry folders of another machine, and may recur in other splits."""
     stated = PureWindowsPath(composed(name))  # which takes both kinds of slash
     found = by_name.get(stated.stem, [])
+    # Where the stated folder or split is here, a namesake from another one is not the image.
+    if (folder := stated.parent.name) in tree.folder_names and telling_folders((folder,)):
+        found = [item for item in found if folder in item.key[:-1]]
+    elif split in tree.splits:
+        found = [item for item in found if item.split in (split, None)]
     found = [item for item in found if item.split in (split, None)] or found
     if len(found) > 1:
 

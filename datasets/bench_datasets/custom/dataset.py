@@ -14,7 +14,7 @@ from bench_datasets.custom.options import PATH_KEYS, CustomOptions
 from bench_datasets.custom.pairing import Reading
 from bench_datasets.custom.placing import find_groups, frame_names, settle_splits
 from bench_datasets.custom.problems import Problems
-from bench_datasets.custom.survey import survey_images
+from bench_datasets.custom.survey import require_full_range, survey_images
 from bench_datasets.dataset import DataError, Dataset, DatasetInfo, Domain, Frame, NoImages, Split
 from bench_datasets.samples import VOID
 from bench_datasets.splits import place_in_order
@@ -36,6 +36,7 @@ class Custom(Dataset):
         labelled = match_labels(items, listed, self._pictures, options, problems)
         groups: dict[Path, str] = {}
         for domain, its in items.items():
+            require_full_range((item.image for item in its), self._pictures, problems)
             groups |= find_groups(its, domain, options.groups, problems)
         split_note = settle_splits(items, groups, options, problems)
         problems.raise_any()
@@ -46,7 +47,7 @@ class Custom(Dataset):
             for item in sorted(its, key=lambda item: place_in_order(names[item.image])):
                 image, labels = item.image, labelled.by_image.get(item.image)
                 if labels is not None or item.labels is None:  # else its class is left out
-                    size, content, _ = self._pictures[image]
+                    size, content, *_ = self._pictures[image]
                     frame = CustomFrame(names[image], groups[image], image, size, content, labels)
                     self._parts[domain, item.split].append(frame)
         self._leaks: dict[tuple[Domain, Split], list[Leak]] = {}
@@ -114,7 +115,8 @@ def _read_sets(
         if not any(getattr(reading.options, key) for key in PATH_KEYS):
             raise DataError(f"your own data needs --{reading.domain} PATH")
     sources = read_set(source, class_folders=True)
-    targets = read_set(target, any(isinstance(item.labels, ClassLabel) for item in sources))
+    target.named.extend({it.labels.name for it in sources if isinstance(it.labels, ClassLabel)})
+    targets = read_set(target, class_folders=bool(target.named))
     if shared := {item.image for item in sources} & {item.image for item in targets}:
         cause = f"is in both the source and the target, which share {len(shared):,} files"
         problems.add("sets", f"{min(shared)}: {cause}")

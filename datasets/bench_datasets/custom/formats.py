@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from bench_datasets.custom.class_folders import read_class_folders
 from bench_datasets.custom.coco import annotation_files, read_coco
 from bench_datasets.custom.listing import BoxLabels, ClassLabel, Item
 from bench_datasets.custom.masks import mask_files, read_masks
@@ -11,9 +12,7 @@ from bench_datasets.custom.pairing import Reading
 from bench_datasets.custom.tree import (
     Tree,
     in_label_folder,
-    is_set_apart,
     pairing_key,
-    telling_folders,
 )
 from bench_datasets.custom.voc import read_voc
 from bench_datasets.custom.yolo import label_files, read_yolo
@@ -87,11 +86,12 @@ def _required(items: list[Item], path: Path) -> list[Item]:
 
 def _format_of(tree: Tree, reading: Reading, class_folders: bool) -> Format:
     pictures = {pairing_key(key)[2] for _, key in tree.pictures()}
+    as_classes = read_class_folders(tree) if class_folders else []
     signs: dict[Format, object] = {
         "yolo": label_files(tree),
         "coco": annotation_files(tree),
-        "voc": any(key[-1] in pictures for _, key in tree.files(".xml")),
-        "masks": mask_files(tree),
+        "voc": any(pairing_key(key)[2] in pictures for _, key in tree.files(".xml")),
+        "masks": _has_masks(tree, as_classes),
     }
     found = [name for name, sign in signs.items() if sign]
     if len(found) > 1:
@@ -101,22 +101,22 @@ def _format_of(tree: Tree, reading: Reading, class_folders: bool) -> Format:
         )
     if found or tree.beside(r"data\.ya?ml"):
         return found[0] if found else "yolo"
-    for file in (file for file, key in tree.files(".json") if key[-1] in pictures):
+    for file in (file for file, key in tree.files(".json") if pairing_key(key)[2] in pictures):
         raise DataError(
             f"{file}: a JSON file for each image is not read; export the labels as YOLO, COCO or "
             f"Pascal VOC, or do without them: --set {reading.setting('format')}=images"
         )
-    folders = {telling_folders(item.key[:-1])[:1] for item in tree.images()}
-    return "folders" if class_folders and len(folders - {()}) > 1 else "images"
+    names = {item.labels.name for item in as_classes if isinstance(item.labels, ClassLabel)}
+    return "folders" if len(names) > 1 or names & set(reading.named) else "images"
 
 
-def _read_class_folders(tree: Tree, given: Path, reading: Reading) -> list[Item]:
-    items = tree.images()
-    for item in items:
-        if (folders := telling_folders(item.key[:-1])) and not is_set_apart(folders):
-            folder = tree.home.joinpath(*item.key[: item.key.index(folders[0]) + 1])
-            item.labels = ClassLabel(folder, folders[0])
-    return items
+def _has_masks(tree: Tree, as_classes: list[Item]) -> bool:
+    """A folder `mask` among class folders is a class, unless its files have the images' names."""
+    masks = mask_files(tree)
+    if not {file for file, _ in masks} <= {item.image for item in as_classes if item.labels}:
+        return True
+    stems = {item.key[-1] for item in tree.images()}
+    return 2 * sum(key[-1] in stems for _, key in masks) > len(masks)
 
 
 def _cyclegan_folders(path: Path, side: str) -> dict[Split, Path]:
@@ -155,6 +155,6 @@ _READERS: dict[Format, Callable[[Tree, Path, Reading], list[Item]]] = {
     "coco": read_coco,
     "voc": read_voc,
     "masks": read_masks,
-    "folders": _read_class_folders,
+    "folders": lambda tree, given, reading: read_class_folders(tree),
     "images": lambda tree, given, reading: tree.images(),
 }

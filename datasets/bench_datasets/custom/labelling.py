@@ -138,6 +138,12 @@ def _survey_masks(labels: list[MaskLabels], problems: Problems) -> dict[Path, _S
         legend = each.legend.names or {
             value: str(value) for value in values if value != VOID or black_and_white
         }
+        if black_and_white and not each.legend.coloured and VOID in set(values) - set(legend):
+            if set(legend) == {0, 1}:
+                legend = legend | {VOID: legend[1]}
+            else:
+                cause = "its set's masks hold only 0 and 255; say in `names` what 255 is"
+                problems.add("classes", f"{each.file}: {cause}")
         names: dict[int, str | None] = {}
         for value in values:
             if (name := legend.get(value)) is None and (value != VOID or each.legend.coloured):

@@ -44,7 +44,7 @@ def read_masks(tree: Tree, given: Path, reading: Reading) -> list[Item]:
     items = listed_in_image_sets(tree, "segmentation", reading.problems)
     items = [item for item in items if item.image not in masks]
     legend = Legend(reading.options.names) if reading.options.names else _legend(tree)
-    attach(items, files, lambda file: MaskLabels(file, legend), reading)
+    attach(items, files, lambda file: MaskLabels(file, legend), tree, reading)
     return items
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from bench_datasets.custom.listing import BoxLabels, Item, Labels
 from bench_datasets.custom.options import SetOptions
 from bench_datasets.custom.problems import Problems
-from bench_datasets.custom.tree import Key, is_set_apart, pairing_key
-from bench_datasets.dataset import Domain
+from bench_datasets.custom.tree import Key, Tree, is_set_apart, pairing_key
+from bench_datasets.dataset import Domain, Split
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Reading:
     domain: Domain
     options: SetOptions
     problems: Problems
-    named: list[str] = field(default_factory=list)  # the classes that the set lists, used or not
+    named: list[str] = field(default_factory=list)  # the classes known so far, used or not
 
     def setting(self, key: str) -> str:
         return f"datasets.custom.{self.domain}.{key}"
@@ -28,10 +28,11 @@ def attach(
     items: list[Item],
     files: Iterable[tuple[Path, Key]],
     read: Callable[[Path], Labels],
+    tree: Tree,
     reading: Reading,
 ) -> list[Item]:
     """Reads each image's label file, and returns the images that have none."""
-    by_key: dict[object, Path] = {}
+    by_key: dict[tuple[Split | None, Key, str], Path] = {}
     for file, key in files:
         if (other := by_key.setdefault(pairing_key(key), file)) != file:
             reading.problems.add("pairs", f"{file}: labels the same image as {other}; remove one")
@@ -54,6 +55,18 @@ def attach(
             f"{min(by_key.values())}: none of {len(by_key):,} label files has the name and "
             f"subfolder of an image, such as {items[0].image}",
         )
+    elif missing and reading.options.missing_labels is None:
+        # A label file without an image, beside an image without one, may be its misnamed file.
+        lacking = {pairing_key(item.key)[:2]: item for item in missing}
+        lacking |= {(None, folders): item for (_, folders), item in lacking.items()}
+        stems = {pairing_key(item.key)[2] for item in tree.images()}
+        for (split, folders, stem), file in by_key.items():
+            if file not in owners and stem not in stems and (split, folders) in lacking:
+                reading.problems.add(
+                    "label files without an image",
+                    f"{file}: fits no image, while {lacking[split, folders].image} has no label "
+                    f"file. Rename or remove it, or set {reading.setting('missing_labels')}",
+                )
     return missing
 
 

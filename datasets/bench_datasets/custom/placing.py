@@ -8,6 +8,7 @@ from pathlib import Path
 from bench_datasets.custom.listing import Item
 from bench_datasets.custom.options import CustomOptions
 from bench_datasets.custom.problems import Problems
+from bench_datasets.custom.tree import telling_folders
 from bench_datasets.dataset import Domain, Split
 from bench_datasets.splits import split_of
 
@@ -39,7 +40,9 @@ def find_groups(
         stem = _ROBOFLOW_ENDING.sub("", item.key[-1])
         path = "/".join((*item.key[:-1], stem))
         if pattern is None:
-            groups[item.image] = f"{domain}/{path}"
+            # Plain names may recur in each split; Roboflow's copies of a photo must not.
+            folders = item.key[:-1] if stem == item.key[-1] else telling_folders(item.key[:-1])
+            groups[item.image] = "/".join((domain, *folders, stem))
         elif match := pattern.search(text := path if "/" in pattern.pattern else stem):
             groups[item.image] = "/".join(match.groups("")) or match[0]
         else:

@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from bench_datasets.custom.listing import Item
@@ -36,6 +36,7 @@ class Tree:
         # `set/train/images` has its labels and its class names further up, in `set`.
         self.home = _home(root)
         self._by_suffix: dict[str, list[tuple[Path, Key]]] = {}
+        self.folder_names: set[str] = set()
         for folder in (root, *_label_folders_beside(root, self.home)):
             self._walk(folder, folder.relative_to(self.home).parts, ())
 
@@ -52,6 +53,7 @@ class Tree:
             if not is_visible(entry.name):
                 continue
             if entry.is_dir():
+                self.folder_names.add(composed(entry.name))
                 self._walk(folder / entry.name, (*parts, composed(entry.name)), (*above, real))
             else:
                 stem, _, suffix = composed(entry.name).rpartition(".")
@@ -68,6 +70,11 @@ class Tree:
         """The pictures that are no masks, as yet without labels."""
         pictures = (each for each in self.pictures() if not in_label_folder(each[1][:-1]))
         return [Item(path, key, split_in(key[:-1]), None) for path, key in pictures]
+
+    @cached_property
+    def splits(self) -> set[Split]:
+        """Those that have a folder of images."""
+        return {item.split for item in self.images() if item.split}
 
     def beside(self, *patterns: str) -> list[Path]:
         """The files of the first pattern that has any, in the nearest folder from root to home."""
@@ -119,7 +126,13 @@ def telling_folders(folders: Key) -> Key:
 
 def pairing_key(key: Key) -> tuple[Split | None, Key, str]:
     """The same for an image and its label file, in any of the usual layouts."""
-    return split_in(key[:-1]), telling_folders(key[:-1]), key[-1]
+    return split_in(key[:-1]), telling_folders(key[:-1]), pairing_stem(key[-1])
+
+
+def pairing_stem(stem: str) -> str:
+    """IMG_1.JPG may have its labels in img_1.txt or in IMG_1.JPG.txt."""
+    stem = stem.casefold()
+    return stem.rpartition(".")[0] if stem.endswith(IMAGE_SUFFIXES) else stem
 
 
 def read_text(path: Path, limit: int = LARGEST_TEXT_FILE) -> str:

@@ -18,7 +18,9 @@ _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
 def read_voc(tree: Tree, given: Path, reading: Reading) -> list[Item]:
     items = listed_in_image_sets(tree, "main", reading.problems)
-    missing = attach(items, tree.files(".xml"), lambda it: _labels(it, reading.problems), reading)
+    missing = attach(
+        items, tree.files(".xml"), lambda it: _labels(it, reading.problems), tree, reading
+    )
     settle_missing(items, missing, reading, empty_by_custom=False)
     return items
 

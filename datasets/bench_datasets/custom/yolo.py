@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from bench_datasets.custom.tree import (
     composed,
     in_label_folder,
     is_set_apart,
+    pairing_stem,
     read_lines,
     read_names,
     read_text,
@@ -29,13 +31,21 @@ _LARGEST_FRACTION = 1.5
 
 
 def label_files(tree: Tree) -> list[tuple[Path, Key]]:
-    """Text files in a folder of labels or beside an image of their name, which lists are not."""
-    pictures = {key for _, key in tree.pictures()}
+    """Text files in a folder of labels, and those among images with an image's name or rows."""
+    pictures = {(key[:-1], pairing_stem(key[-1])) for _, key in tree.pictures()}
+    folders = {folder for folder, _ in pictures}
     return [
         (file, key)
         for file, key in tree.files(".txt")
-        if key in pictures or (in_label_folder(key[:-1]) and key[-1] != "classes")
+        if (in_label_folder(key[:-1]) and key[-1] != "classes")
+        or (key[:-1], pairing_stem(key[-1])) in pictures
+        or (key[:-1] in folders and _starts_with_a_row(file))
     ]
+
+
+def _starts_with_a_row(file: Path) -> bool:
+    with file.open("rb") as content:
+        return re.match(rb"\W*\d+([ \t]+[\d.eE+-]+){4}", content.read(200)) is not None
 
 
 def read_yolo(tree: Tree, given: Path, reading: Reading) -> list[Item]:
@@ -50,7 +60,7 @@ def read_yolo(tree: Tree, given: Path, reading: Reading) -> list[Item]:
         if lists:
             items, files = _listed(tree.root / "*.txt", lists, tree, reading.problems)
     keypoints = "kpt_shape" in config
-    missing = attach(items, files, lambda it: _labels(it, names, keypoints, reading), reading)
+    missing = attach(items, files, lambda it: _labels(it, names, keypoints, reading), tree, reading)
     settle_missing(items, missing, reading, empty_by_custom=True)
     return items
 
@@ -140,11 +150,14 @@ def _listed(
             entries[split] = [str(it) for it in (value if isinstance(value, list) else [value])]
     if entries.get("val") == entries.get("test"):
         entries.pop("val", None)
+    # Roboflow's `../train` means the `train` beside the file. What lies above is another set.
+    upward = [text for texts in entries.values() for text in texts if text.startswith("../")]
+    roboflow = "roboflow" in config or any((file.parent / it[3:]).exists() for it in upward)
     for split, texts in entries.items():
         for text in texts:
-            if (place := _find(text, bases)) is None:
+            if (place := _find(text.removeprefix("../") if roboflow else text, bases)) is None:
                 # Roboflow names all three splits, whether or not it exported them.
-                if "roboflow" not in config:
+                if not roboflow:
                     problems.add("lists", f"{file}: `{split}` names {text}, which does not exist")
                 continue
             for item in images(place):
@@ -159,11 +172,9 @@ def _listed(
 
 
 def _find(text: str, bases: list[Path]) -> Path | None:
-    """Leading folders may be false: Roboflow's `../`, CVAT's `data/`, another machine's path."""
+    """Leading folders may be false: CVAT's `data/`, or another machine's path."""
     parts = Path(text.replace("\\", "/")).parts
-    # Roboflow's `../train` means the `train` beside the file, even where another lies above.
-    starts = [1, 0] if parts[:1] == ("..",) else [0, 1]
-    for start in (*starts, *range(2, len(parts) - 1)):
+    for start in (0, 1, *range(2, len(parts) - 1)):
         for base in bases:
             if (start == 0 or parts[start:]) and (path := base.joinpath(*parts[start:])).exists():
                 return Path(os.path.normpath(path))

@@ -189,3 +189,43 @@ def test_a_real_label_studio_export(files, boxes_of, real_data):
     files.image("day/images/img_1.jpg", files.picture("1", (640, 329)))
     files.image("day/images/img_6.jpeg", files.picture("6", (1280, 720)))
     assert boxes_of(files.open())["img_1"][0] == ("bus", 10, 9, 627, 295)
+
+
+@pytest.mark.parametrize("folder", ["images", "labels"])
+def test_a_label_file_may_differ_in_case_or_keep_the_images_ending(files, boxes_of, folder):
+    files.text("day/classes.txt", "car\nbus")
+    for image, label in (("IMG_1.JPG", "img_1.txt"), ("x.jpg", "x.jpg.txt")):
+        files.image(f"day/images/{image}")
+        files.text(f"day/{folder}/{label}", ROW)
+    assert boxes_of(files.open()) == {"IMG_1": [BUS], "x": [BUS]}
+
+
+@pytest.mark.parametrize("ending", ["", "roboflow: {version: 1}"])
+def test_roboflows_paths_never_lead_to_a_neighbour(files, ending):
+    files.yolo("day", {"train/a": ROW})
+    files.yolo(".", {"test/other": ROW})
+    paths = "train: ../train/images\ntest: ../test/images"
+    files.text("day/data.yaml", f"{paths}\nnames: [car, bus]\n{ending}")
+    assert files.open().listed("source", "test") == []
+
+
+def test_white_is_the_second_of_two_named_classes(files):
+    files.image("day/images/a.jpg")
+    files.image("day/masks/a.png", Image.fromarray(np.array([[0, 255, 255, 0]] * 2, np.uint8)))
+    files.text("day/classes.txt", "background\nroad")
+    assert _mask_of(files.open(), "source", "train") == [0, 1, 1, 0]
+    files.text("day/classes.txt", "background\nroad\nsky")
+    assert "say in `names` what 255 is" in files.refusal()
+
+
+@pytest.mark.parametrize("name", ["train", "test", "mask", "label"])
+@pytest.mark.parametrize("above", ["", "train/"])
+def test_a_class_may_have_the_name_of_a_split_or_of_labels(files, name, above):
+    files.image(f"day/{above}car/a.png")
+    files.image(f"day/{above}{name}/b.png")
+    dataset = files.open()
+    assert dataset.info.map_classes == ("car", name)
+    assert {it.name: it.labels for it in dataset.frames("source", "train", None)} == {
+        "a": 0,
+        "b": 1,
+    }

@@ -74,3 +74,12 @@ def test_real_night_frames(files, real_data):
         copies.append(_thumbnail(files.path("copy.jpg")))
     wanted, others = ([thumbnails[path] for path in its] for its in (dark[:40], dark[40:]))
     assert sorted(likeness.copies(wanted, copies + others)) == [(it, it) for it in range(40)]
+
+
+def test_roboflows_copies_of_one_photo_are_a_leak_and_plain_namesakes_are_not(files):
+    files.yolo("day", {"train/a": ROW})
+    files.yolo("night", {"train/1": ROW, "test/1": ROW})
+    assert files.open().frames("target", "test", None)
+    files.yolo("night", {"train/f1_jpg.rf.aa": ROW, "test/f1_jpg.rf.bb": ROW})
+    with pytest.raises(DataError, match="shares the group 'target/f1'"):
+        files.open().frames("target", "test", None)

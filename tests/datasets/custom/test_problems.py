@@ -117,3 +117,32 @@ def test_a_class_needs_a_name(files):
     annotations = [{"id": 4, "image_id": 1, "category_id": 1, "bbox": [1, 1, 5, 5]}]
     files.coco("day/labels.json", {1: "a.jpg"}, annotations, {1: None})
     assert "annotation id 4: its class has no name" in files.refusal()
+
+
+@pytest.mark.parametrize(
+    ("listing", "stated", "namesake"),
+    [("labels.json", "dusk/3.jpg", "noon/3.jpg"), ("instances_val.json", "3.jpg", "train/3.jpg")],
+)
+def test_a_namesake_does_not_stand_in_for_a_missing_image(files, listing, stated, namesake):
+    for name in (namesake, "dusk/1.jpg", "val/2.jpg"):
+        files.image(f"day/{name}")
+    annotations = [{"image_id": 1, "category_id": 1, "bbox": [1, 1, 5, 5]}]
+    files.coco(f"day/{listing}", {1: stated}, annotations, {1: "car"})
+    assert f"lists the image {stated}, which is not" in files.refusal()
+
+
+@pytest.mark.parametrize("folder", ["labels", "images"])
+def test_a_misnamed_label_file_does_not_leave_its_image_empty(files, folder):
+    files.yolo("day", {"train/b": None})
+    files.image("day/train/images/a.jpg")
+    for name in ("a", "b copy"):
+        files.text(f"day/train/{folder}/{name}.txt", ROW)
+    assert "b copy.txt: fits no image, while day/train/images/b.jpg" in files.refusal()
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+def test_twelve_bits_in_sixteen_are_refused_but_one_dark_frame_is_not(files, suffix):
+    files.image(f"day/a.{suffix}", Image.fromarray(np.full((8, 8), 4000, np.uint16)))
+    assert "has a value above 4095" in files.refusal()
+    files.image(f"day/b.{suffix}", Image.fromarray(np.full((8, 8), 60000, np.uint16)))
+    assert len(files.open().listed("source", "train")) == 2
