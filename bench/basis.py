@@ -6,6 +6,7 @@ one of its names another value, whether or not that run makes the record anew.
 
 from bench.contenders import Contender
 from bench.data_plan import DataPlan
+from bench.diagnosis.plan import DiagnosisPlan
 from bench.experiment import Experiment, all_protocols
 from bench.fingerprints import class_digest, code_digest, digest, settings_digest
 from bench.machine import library_version
@@ -88,6 +89,13 @@ def cell_basis(experiment: Experiment, row: RowPlan, protocol: str) -> Basis:
     return basis
 
 
+def diagnosis_basis(experiment: Experiment, diagnosis: DiagnosisPlan) -> Basis:
+    row, detector = diagnosis.row, diagnosis.detector
+    basis = cell_basis(experiment, row, detector) if detector else row_basis(experiment, row)
+    name = f"{_scope(experiment)}: {diagnosis.task.protocol} on {row.data.name}, seed {row.seed}"
+    return basis | {name: diagnosis.yardstick}
+
+
 def current_basis(plan: Plan) -> Basis:
     experiment = plan.experiment
     parts = [_data_basis(experiment, data) for data in plan.data]
@@ -95,4 +103,5 @@ def current_basis(plan: Plan) -> Basis:
     parts += [protocol_basis(experiment, name) for name in experiment.protocol_settings]
     parts += [row_basis(experiment, row) for row in plan.rows]
     parts += [cell_basis(experiment, cell.row, cell.protocol) for cell in plan.cells]
+    parts += [diagnosis_basis(experiment, diagnosis) for diagnosis in plan.diagnoses]
     return {name: value for part in parts for name, value in part.items()}

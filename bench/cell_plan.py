@@ -48,7 +48,7 @@ def why_not(row: RowPlan, name: str, experiment: Experiment) -> str | None:
     reason = reason or row.not_applicable
     needs_labels = contender.declaration.translates_with_labels
     if not reason and needs_labels and name == DIVERSITY:
-        return "it translates with the image's labels, which no held-out image is given"
+        return row.why_not_held_out
     if not reason and needs_labels and learnt.map_classes != info.map_classes:
         return f"it translates with the image's labels, and learns other classes on {learnt.title}"
     return reason

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from bench.cell_plan import CellPlan, plan_cell, why_not
 from bench.contenders import Contender
 from bench.data_plan import DataPlan, plan_data
+from bench.diagnosis.plan import DiagnosisPlan, plan_diagnoses
 from bench.experiment import Experiment
 from bench.outside.plan import with_outside_folder
 from bench.own_weights import OwnWeights
@@ -19,6 +20,7 @@ class Plan:
     data: list[DataPlan] = field(default_factory=list)
     rows: list[RowPlan] = field(default_factory=list)
     cells: list[CellPlan] = field(default_factory=list)
+    diagnoses: list[DiagnosisPlan] = field(default_factory=list)
 
     @property
     def stages(self) -> list[Stage]:
@@ -29,6 +31,7 @@ class Plan:
         """The stages that records are made from."""
         stages = [stage for row in self.rows for stage in (row.translator, row.samples)]
         stages += [stage for cell in self.cells for stage in (cell.task_model, cell.score)]
+        stages += [diagnosis.score for diagnosis in self.diagnoses]
         return [stage for stage in stages if stage is not None]
 
 
@@ -53,6 +56,10 @@ def make_plan(experiment: Experiment) -> Plan:
                 CellPlan(row, name, reason) if reason else plan_cell(maker, row, name, experiment)
                 for name, reason in reasons.items()
             ]
+        if experiment.settings.diagnosis.enabled:
+            cells = [c for c in plan.cells if c.row.data is data and c.row.seed == seed]
+            maker = StageMaker(experiment.runtime, data.name, seed, (number,), by_key)
+            plan.diagnoses += plan_diagnoses(maker, cells, experiment.settings.diagnosis)
     return plan
 
 

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from bench.basis import cell_basis, row_basis
+from bench.basis import cell_basis, diagnosis_basis, row_basis
 from bench.captions import (
     batches_of,
     column_of,
@@ -14,6 +14,7 @@ from bench.captions import (
     tuned_settings,
 )
 from bench.cell_plan import CellPlan
+from bench.diagnosis.plan import DiagnosisPlan
 from bench.experiment import Experiment
 from bench.fingerprints import digest
 from bench.machine import origin
@@ -23,7 +24,7 @@ from bench.row_plan import RowPlan
 from bench.row_recipe import cell_recipe, row_recipe
 from bench.stage import Failure, Stage, reachable
 from bench.store import Manifest, Store
-from reports.records import CellRecord, Row, TranslatorRecord
+from reports.records import CellRecord, Picture, Row, TranslatorRecord
 
 
 class Recorder:
@@ -46,6 +47,7 @@ class Recorder:
             **fields | {"origin": (trained or drawn).origin},
             status="ok",
             inputs=paths(drawn.result["inputs"]),
+            input_labels=self._pictures(samples, drawn.result["labels"]),
             references=paths(drawn.result["references"]),
             samples=[paths(styles) for styles in drawn.result["samples"]],
         )
@@ -69,9 +71,33 @@ class Recorder:
                 fields["sheets"] = self._paths(cell.task_model, made.result["sheets"])
             else:
                 fields |= _training(made)
-        if failure or not (scored := self._manifest(cell.score)):
+        return self._scored(fields, cell.score, failure)
+
+    def diagnosis(self, diagnosis: DiagnosisPlan, failure: Failure | None) -> CellRecord:
+        fields = self._common(diagnosis.row, diagnosis.score) | {"task": diagnosis.task}
+        fields["basis"] = diagnosis_basis(self._experiment, diagnosis)
+        fields["settings"]["protocol"] = self._experiment.settings.diagnosis.model_dump(
+            mode="json", exclude={"enabled", "inception_weights"}
+        )
+        fields["key"] = diagnosis.score.key if diagnosis.score else digest(fields["basis"])
+        if diagnosis.not_applicable:
+            return CellRecord(**fields, status="n/a", reason=diagnosis.not_applicable)
+        return self._scored(fields, diagnosis.score, failure)
+
+    def _scored(
+        self, fields: dict[str, Any], score: Stage | None, failure: Failure | None
+    ) -> CellRecord:
+        if failure or not score or not (scored := self._manifest(score)):
             return CellRecord(**fields, **_failed(failure))
-        return CellRecord(**fields, **scored.result, status="ok")
+        pictures = self._pictures(score, scored.result.get("pictures", []))
+        return CellRecord(**fields, **{"status": "ok"} | scored.result | {"pictures": pictures})
+
+    def _pictures(self, stage: Stage, pictures: list[dict[str, Any]]) -> list[Picture]:
+        def placed(picture: dict[str, Any]) -> dict[str, str]:
+            named = [field for field in ("file", "before") if picture.get(field)]
+            return {field: self._paths(stage, [picture[field]])[0] for field in named}
+
+        return [Picture(**picture | placed(picture)) for picture in pictures]
 
     def _manifest(self, stage: Stage | None) -> Manifest | None:
         return self._store.manifest(stage) if stage else None

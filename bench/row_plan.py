@@ -54,6 +54,12 @@ class RowPlan:
         same = self.train.target.own_labelled == self.learnt_on.target.own_labelled
         return max(counts) if same else sum(counts)
 
+    @property
+    def why_not_held_out(self) -> str | None:
+        if self.contender.declaration.translates_with_labels:
+            return "it translates with the image's labels, which no held-out image is given"
+        return None
+
     def _labelled(self, part: Part) -> int:
         limit, count = self.contender.shared.target_labels, part.labelled - part.foreign
         return count if limit is None else min(limit, count)
@@ -169,14 +175,18 @@ def plan_row(make: StageMaker, data: DataPlan, contender: Contender) -> RowPlan:
         )
         row = replace(row, translator=translator)
 
-    def apply(kind: str, function: str, verb: str, images: int, shown: str = "") -> Stage:
+    applied = inputs | {"source": train.source.stage, "translator": row.translator}
+
+    def apply(
+        kind: str, function: str, verb: str, images: int, shown: object = "", **more: object
+    ) -> Stage:
         return make(
             kind,
-            f"bench.translator.translate:{function}",
+            function,
             method,
             (row.facts_of_translating(train.source), shown),
             f"{verb} {contender.name}",
-            arguments=inputs | {"source": train.source.stage, "translator": row.translator},
+            arguments=applied | more,
             family=f"{kind}, learnt: {declared.learns}",
             effort=images * INFERENCE_EFFORT,
             transient=kind == "translations",
@@ -184,8 +194,18 @@ def plan_row(make: StageMaker, data: DataPlan, contender: Contender) -> RowPlan:
 
     return replace(
         row,
-        translations=apply("translations", "translate_set", "translate by", train.source.count),
+        translations=apply(
+            "translations",
+            "bench.translator.translate:translate_set",
+            "translate by",
+            train.source.count,
+        ),
         samples=apply(
-            "samples", "translate_samples", "draw samples of", 50, learnt_on.target.pixels
+            "samples",
+            "bench.diagnosis.gallery:draw_gallery",
+            "draw samples of",
+            50,
+            (learnt_on.target.pixels, train.source.stage.key),
+            info=data.info,
         ),
     )

@@ -57,7 +57,7 @@ class Runner:
         self._outcome = Outcome([], [])
         self._tables_are_stale = False
         self._tables_due = 0.0
-        self._pending_cells = len(plan.cells)
+        self._pending_cells = len(plan.cells) + len(plan.diagnoses)
         self._awaited: dict[Stage, list[Callable[[Failure | None], AnyRecord]]] = defaultdict(list)
 
     def run(self) -> Outcome:
@@ -115,6 +115,7 @@ class Runner:
         wanted: list[tuple[Stage | None, Callable[[Failure | None], AnyRecord]]] = [
             (cell.goal, partial(recorder.cell, cell)) for cell in self._plan.cells
         ]
+        wanted += [(each.score, partial(recorder.diagnosis, each)) for each in self._plan.diagnoses]
         wanted += [
             (row.samples, partial(recorder.translator, row, row.samples))
             for row in self._plan.rows

@@ -1,6 +1,6 @@
 """The settings of a run: the typed contents of a profile."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -9,9 +9,11 @@ from pydantic import (
     Field,
     NonNegativeInt,
     PositiveInt,
+    model_validator,
 )
 
 from bench.outside.settings import OutsideFolder
+from bench.diagnosis.settings import DiagnosisSettings
 from bench.protocols.batches import Batches
 from bench.translator.settings import SMALLEST_SIDE, TranslatorSettings
 from bench_datasets.samples import Size
@@ -79,6 +81,12 @@ class Settings(RowSettings):
     datasets: dict[str, dict[str, Any]] = {}
     protocols: dict[str, dict[str, Any]] = {}
     translations: dict[str, OutsideFolder] = {}  # made elsewhere; each is a row
+    diagnosis: DiagnosisSettings = DiagnosisSettings()
+
+    @model_validator(mode="after")
+    def _can_diagnose(self) -> Self:
+        self.diagnosis.require_features(may_download=self.download)
+        return self
 
     def size_for(self, dataset: str) -> Size:
         return (self.dataset_sizes or {}).get(dataset, self.image_size)

@@ -3,6 +3,7 @@ notice: Small networks, small images and short training. The order of methods ma
 seeds: [0]
 image_size: 160x96
 max_images: {train: 1000, scored: 500}
+diagnosis: {images: 150}
 
 translator:
   steps: 1000

@@ -3,6 +3,7 @@ notice: This is a smoke test. Its models are hardly trained, and its numbers mea
 seeds: [0]
 image_size: 64x32
 max_images: {train: 24, scored: 24}
+diagnosis: {images: 6}
 
 translator:
   steps: 3

@@ -2,6 +2,7 @@
 notice: Small networks and small images. The order of methods may change with scale.
 seeds: [0, 1, 2]
 image_size: 160x96
+diagnosis: {images: 500}
 
 translator:
   steps: 3000

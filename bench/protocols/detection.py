@@ -62,6 +62,11 @@ class Detection(Protocol[S]):
             else np.zeros_like(objects.classes)
         )
 
+    def counted(self, objects: Objects) -> Objects:
+        """In the detector's classes, with the boxes that are too small ignored."""
+        ignored = objects.ignored | ~large_enough(objects.boxes, self.settings.min_box)
+        return Objects(objects.boxes, self._classes(objects), ignored)
+
     def targets(self, train: ImageSet, views: Views, device: torch.device) -> list[Labelled]:
         targets = []
         for slot, objects in enumerate(map(train.objects, views.indices)):
@@ -90,9 +95,8 @@ class Detection(Protocol[S]):
             for each in cast(Detector, network).detect(images):
                 found.append(Found(*(part.cpu() for part in each)))
         truths = []
-        for objects in map(test.objects, range(len(test))):
-            ignored = objects.ignored | ~large_enough(objects.boxes, self.settings.min_box)
-            parts = objects.boxes, self._classes(objects), ignored
+        for objects in map(self.counted, map(test.objects, range(len(test)))):
+            parts = objects.boxes, objects.classes, objects.ignored
             truths.append(Truth(*map(torch.from_numpy, parts)))
         points, resampling = self.settings.recall_points, Resampling.of(test.groups)
         return detection_scores(found, truths, self.class_names, points, resampling)

@@ -6,6 +6,8 @@ from typing import Any
 
 import torch
 
+from bench.diagnosis.pictures import detection_pictures
+from bench.protocols.detection import Detection
 from bench.protocols.fit import initial_network
 from bench.protocols.job import TaskJob
 from bench.protocols.protocol import NothingToScoreError
@@ -22,7 +24,10 @@ def score_task_model(work: Work, job: TaskJob, model: Path, test: Path) -> dict[
     network = initial_network(protocol, model, job.seed, work.runtime.device).eval()
     try:
         with torch.no_grad(), work.runtime.autocast():
-            return dict(protocol.score(network, frames, _batches(work, frames)))
+            scores = dict(protocol.score(network, frames, _batches(work, frames)))
+            if isinstance(protocol, Detection):
+                scores["pictures"] = detection_pictures(protocol, network, frames, work.folder)
+            return scores
     except NothingToScoreError as error:
         raise DataError(f"{test}: nothing for {protocol.title} to score: {error}") from error
 

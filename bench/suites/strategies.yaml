@@ -4,6 +4,7 @@ published: [multimodal-auggan/7]
 datasets: [streets, bdd100k]
 protocols: [yolo, faster-rcnn]
 methods: [source-only, histogram-match, augcgan, munit, multimodal-auggan, real-target]
+settings: {diagnosis: {enabled: false}}  # day2night diagnoses the same translators
 
 axis:
   title: Strategy

@@ -19,8 +19,9 @@ def plan(suite="day2night", **choices):
     return make_plan(resolve(Choices(suite=str(suite), profile="smoke", device="cpu", **choices)))
 
 
-def keys(**choices):
-    return {stage.label.partition(": ")[2]: stage.key for stage in plan(**choices).stages}
+def keys(overrides=(), **choices):
+    made = plan(overrides=["diagnosis.enabled=false", *overrides], **choices)
+    return {stage.label.partition(": ")[2]: stage.key for stage in made.stages}
 
 
 def changed(before, after):
@@ -32,7 +33,7 @@ def trained(labels):
 
 
 def test_only_the_score_stage_can_reach_the_scored_images():
-    made = plan()
+    made = plan(overrides=["diagnosis.enabled=false"])
     scored = made.data[0].scored.stage
     readers = {stage.kind for stage in made.stages if scored in stage.inputs}
     assert readers == {"score"}

@@ -1,0 +1,137 @@
+"""The stages that diagnose the rows of one dataset and seed. None of them trains anything."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from bench.cell_plan import CellPlan
+from bench.data_plan import Part
+from bench.diagnosis import captions
+from bench.diagnosis.settings import DiagnosisSettings
+from bench.fingerprints import code_digest, digest, settings_digest
+from bench.machine import library_version
+from bench.protocols import PROTOCOLS, load_protocol
+from bench.row_plan import RowPlan
+from bench.stage import Stage
+from bench.stage_maker import INFERENCE_EFFORT, StageMaker
+from reports.records import Task
+from reports.rows import REAL_TARGET, SOURCE_ONLY
+
+_SURVIVAL, _REALISM = "bench.diagnosis.survival", "bench.diagnosis.realism"
+_FEATURE_EFFORT = {"random": 0.002, "inception": 0.15}
+
+
+@dataclass(frozen=True)
+class DiagnosisPlan:
+    row: RowPlan
+    task: Task
+    yardstick: str  # a digest of all that it rests on besides the row: the same for a whole table
+    detector: str | None = None  # the protocol that judges
+    not_applicable: str | None = None
+    score: Stage | None = None
+
+
+def plan_diagnoses(
+    make: StageMaker, cells: Sequence[CellPlan], settings: DiagnosisSettings
+) -> Iterator[DiagnosisPlan]:
+    """For every row that trains a task model, with each detector's real-target cell as a judge."""
+    trained = [cell for cell in cells if cell.task_model and cell.protocol in PROTOCOLS]
+    judges = {
+        cell.protocol: cell
+        for cell in sorted(trained, key=lambda cell: cell.row.target_labels)
+        if cell.row.contender.entry.anchor == "ceiling"
+        and load_protocol(cell.protocol).kind == "detection"
+    }
+    for cell in {id(cell.row): cell for cell in trained}.values():
+        assert cell.task_model is not None
+        in_turn = replace(make, rank=cell.task_model.rank)
+        row = cell.row
+        if row.contender.method.name == SOURCE_ONLY:  # it is meant to return its input
+            row = replace(row, job=None, translations=None)
+        yield _realism(in_turn, row, settings)
+        yield from (_survival(in_turn, row, judge, settings) for judge in judges.values())
+
+
+def _is_real_target(row: RowPlan) -> bool:
+    return row.contender.method.name == REAL_TARGET
+
+
+def _survival(
+    make: StageMaker, row: RowPlan, judge: CellPlan, settings: DiagnosisSettings
+) -> DiagnosisPlan:
+    data, model, source = row.data, judge.task_model, row.data.held_out_source
+    assert model is not None
+    shared = model.key, settings.images, settings.confidence
+    planned = DiagnosisPlan(
+        row,
+        captions.survival_task(judge, settings),
+        digest(code_digest(_SURVIVAL), shared, source and source.stage.key),
+        judge.protocol,
+    )
+    held_out = data.scored if _is_real_target(row) else source
+    if source is None or held_out is None:
+        reason = f"{data.info.title} has no labelled {data.info.source} images in this split"
+        return replace(planned, not_applicable=reason)
+    if reason := row.why_not_held_out:
+        return replace(planned, not_applicable=reason)
+    translation = row.job and {
+        "job": row.job,
+        "target": row.learnt_on.target.stage,
+        "translator": row.translator,
+    }
+    score = make(
+        "diagnosis",
+        f"{_SURVIVAL}:measure_survival",
+        row.contender.method,
+        (shared, held_out.stage.key, row.job and row.facts_of_translating(held_out)),
+        f"objects that {judge.protocol} finds after {row.contender.name}",
+        arguments={
+            "task": model.arguments["job"],
+            "model": model,
+            "held_out": held_out.stage,
+            **settings.model_dump(include={"images", "confidence"}),
+            **(translation or {}),
+        },
+        family=f"survival by {judge.protocol}, learnt: {bool(row.translator)}",
+        effort=2 * min(settings.images, held_out.count) * INFERENCE_EFFORT,
+    )
+    return replace(planned, score=score)
+
+
+def _realism(make: StageMaker, row: RowPlan, settings: DiagnosisSettings) -> DiagnosisPlan:
+    real, train = row.data.scored, row.train
+    own = train.target if _is_real_target(row) else train.source
+    tool = [settings_digest(settings, frozenset({"enabled", "confidence"}))]
+    if settings.features == "inception":
+        tool.append(library_version("torch-fidelity"))
+    planned = DiagnosisPlan(
+        row, captions.realism_task(row.data, settings), digest(code_digest(_REALISM), tool)
+    )
+    if real is None or min(real.count, own.count) < 2:
+        return replace(planned, not_applicable="KID needs two or more images on each side")
+
+    def stage(function: str, facts: object, label: str, part: Part, **inputs: object) -> Stage:
+        return make(
+            "diagnosis",
+            f"{_REALISM}:{function}",
+            DiagnosisSettings,
+            (tool, facts),
+            label,
+            arguments={"settings": settings, **inputs},
+            family=function,
+            effort=min(settings.images, part.count) * _FEATURE_EFFORT[settings.features],
+        )
+
+    reference = stage(
+        "extract_reference", real.pixels, "features of real images", real, real=real.stage
+    )
+    score = stage(
+        "measure_realism",
+        (reference.key, own.pixels, train.target.pixels, row.translations and row.translations.key),
+        f"realism of {row.contender.name}",
+        own,
+        reference=reference,
+        images=own.stage,
+        target=train.target.stage,
+        translations=row.translations,
+    )
+    return replace(planned, score=score)
