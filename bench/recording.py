@@ -47,7 +47,7 @@ class Recorder:
             **fields | {"origin": (trained or drawn).origin},
             status="ok",
             inputs=paths(drawn.result["inputs"]),
-            input_labels=self._pictures(samples, drawn.result["labels"]),
+            input_labels=self._pictures(samples, drawn.result.get("labels", [])),
             references=paths(drawn.result["references"]),
             samples=[paths(styles) for styles in drawn.result["samples"]],
         )

@@ -12,8 +12,8 @@ from pydantic import (
     model_validator,
 )
 
-from bench.outside.settings import OutsideFolder
 from bench.diagnosis.settings import DiagnosisSettings
+from bench.outside.settings import OutsideFolder
 from bench.protocols.batches import Batches
 from bench.translator.settings import SMALLEST_SIDE, TranslatorSettings
 from bench_datasets.samples import Size

@@ -9,6 +9,7 @@ from bench.diagnosis import captions
 from bench.diagnosis.settings import DiagnosisSettings
 from bench.fingerprints import code_digest, digest, settings_digest
 from bench.machine import library_version
+from bench.outside.plan import why_not_outside
 from bench.protocols import PROTOCOLS, load_protocol
 from bench.row_plan import RowPlan
 from bench.stage import Stage
@@ -71,7 +72,7 @@ def _survival(
     if source is None or held_out is None:
         reason = f"{data.info.title} has no labelled {data.info.source} images in this split"
         return replace(planned, not_applicable=reason)
-    if reason := row.why_not_held_out:
+    if reason := why_not_outside(row, needs_translator=True) or row.why_not_held_out:
         return replace(planned, not_applicable=reason)
     translation = row.job and {
         "job": row.job,

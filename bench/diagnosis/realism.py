@@ -11,12 +11,13 @@ from bench.diagnosis.features import feature_network
 from bench.diagnosis.flags import flags
 from bench.diagnosis.settings import DiagnosisSettings
 from bench.protocols.frames import Pixels
+from bench.translator.outputs import PIXELS_AT_ONCE
 from bench.work import Work
 from bench_datasets.image_set import ImageSet
 
 FEATURES_FILE = "features.npy"
 
-_PIXELS_AT_ONCE, _IMAGES_AT_ONCE = 250_000, 32  # Inception enlarges even the smallest images
+_IMAGES_AT_ONCE = 32  # Inception enlarges even the smallest images
 
 
 def metrics_of(settings: DiagnosisSettings) -> list[str]:
@@ -54,7 +55,7 @@ def measure_realism(
 
 def _features(work: Work, settings: DiagnosisSettings, pixels: Pixels) -> Vectors:
     network, pixels = feature_network(settings, work.runtime.device), pixels[: settings.images]
-    step = min(_IMAGES_AT_ONCE, max(1, _PIXELS_AT_ONCE // pixels[0, ..., 0].size))
+    step = min(_IMAGES_AT_ONCE, max(1, PIXELS_AT_ONCE // pixels[0, ..., 0].size))
     features = []
     for first in range(0, len(pixels), step):
         batch = torch.tensor(pixels[first : first + step], device=work.runtime.device)

@@ -17,7 +17,8 @@ from bench.protocols.fit import initial_network
 from bench.protocols.frames import Pixels, device_of, to_images
 from bench.protocols.job import TaskJob
 from bench.translator.job import TranslatorJob
-from bench.translator.translate import PIXELS_AT_ONCE, Translator
+from bench.translator.outputs import PIXELS_AT_ONCE
+from bench.translator.translate import Translator
 from bench.work import Work
 from bench_datasets.image_set import ImageSet
 from bench_datasets.samples import Size
