@@ -35,19 +35,16 @@ def survival_task(judge: CellPlan, settings: DiagnosisSettings) -> Task:
     )
 
 
-def realism_task(data: DataPlan, settings: DiagnosisSettings) -> Task:
+def realism_task(data: DataPlan, real_images: int, settings: DiagnosisSettings) -> Task:
     network = TITLES[settings.features]
-    own, real = (
-        min(settings.images, count)
-        for count in (data.record.source_images, data.record.scored_images)
-    )
+    own, real = (min(settings.images, count) for count in (data.record.source_images, real_images))
     return Task(
         protocol="realism",
         title=f"Realism ({network})",
         kind="realism",
         description=(
-            f"The distance between {own:,} of a row's training images and {real:,} held-out real "
-            f"{data.info.target} images, in the features of {network}: "
+            f"The distance between {own:,} of a row's training images and {real:,} real "
+            f"{data.info.target} {'held-out' if data.scored else 'training'} images, in the features of {network}: "
             f"{_ABOUT_FEATURES[settings.features]}."
         ),
         metrics=realism.metrics_of(settings),

@@ -10,6 +10,7 @@ from bench.diagnosis.settings import DiagnosisSettings
 from bench.fingerprints import code_digest, digest, settings_digest
 from bench.machine import library_version
 from bench.outside.plan import why_not_outside
+from bench.own_weights import OwnWeights
 from bench.protocols import PROTOCOLS, load_protocol
 from bench.row_plan import RowPlan
 from bench.stage import Stage
@@ -34,22 +35,33 @@ class DiagnosisPlan:
 def plan_diagnoses(
     make: StageMaker, cells: Sequence[CellPlan], settings: DiagnosisSettings
 ) -> Iterator[DiagnosisPlan]:
-    """For every row that trains a task model, with each detector's real-target cell as a judge."""
-    trained = [cell for cell in cells if cell.task_model and cell.protocol in PROTOCOLS]
+    """For every row that trains a task model or, where none can be scored, that translates."""
+    cells = [
+        c for c in cells if c.protocol in PROTOCOLS and c.row.contender.method is not OwnWeights
+    ]
     judges = {
         cell.protocol: cell
-        for cell in sorted(trained, key=lambda cell: cell.row.target_labels)
-        if cell.row.contender.entry.anchor == "ceiling"
+        for cell in sorted(cells, key=_standing)
+        if cell.task_model
+        and _is_real_target(cell.row)
         and load_protocol(cell.protocol).kind == "detection"
     }
-    for cell in {id(cell.row): cell for cell in trained}.values():
-        assert cell.task_model is not None
-        in_turn = replace(make, rank=cell.task_model.rank)
-        row = cell.row
+    rows = {
+        id(cell.row): (cell.row, stage)
+        for cell in cells
+        if (stage := cell.task_model or (None if cell.row.data.scored else cell.row.translations))
+    }
+    for row, stage in rows.values():
+        in_turn = replace(make, rank=stage.rank)
         if row.contender.method.name == SOURCE_ONLY:  # it is meant to return its input
             row = replace(row, job=None, translations=None)
         yield _realism(in_turn, row, settings)
         yield from (_survival(in_turn, row, judge, settings) for judge in judges.values())
+
+
+def _standing(cell: CellPlan) -> tuple[bool, int]:
+    """Of several real-target rows, the last in this order judges."""
+    return cell.row.contender.entry.anchor == "ceiling", cell.row.target_labels
 
 
 def _is_real_target(row: RowPlan) -> bool:
@@ -99,15 +111,17 @@ def _survival(
 
 
 def _realism(make: StageMaker, row: RowPlan, settings: DiagnosisSettings) -> DiagnosisPlan:
-    real, train = row.data.scored, row.train
+    real, train = row.data.scored or row.data.for_control(0).target, row.train
     own = train.target if _is_real_target(row) else train.source
     tool = [settings_digest(settings, frozenset({"enabled", "confidence"}))]
     if settings.features == "inception":
         tool.append(library_version("torch-fidelity"))
     planned = DiagnosisPlan(
-        row, captions.realism_task(row.data, settings), digest(code_digest(_REALISM), tool)
+        row,
+        captions.realism_task(row.data, real.count, settings),
+        digest(code_digest(_REALISM), tool, real.pixels),
     )
-    if real is None or min(real.count, own.count) < 2:
+    if min(real.count, own.count) < 2:
         return replace(planned, not_applicable="KID needs two or more images on each side")
 
     def stage(function: str, facts: object, label: str, part: Part, **inputs: object) -> Stage:
