@@ -80,6 +80,8 @@ class Recorder:
             mode="json", exclude={"enabled", "inception_weights"}
         )
         fields["key"] = diagnosis.score.key if diagnosis.score else digest(fields["basis"])
+        protocol = diagnosis.detector or ",".join(self._experiment.protocols)
+        fields["command"] = command_of(self._experiment, diagnosis.row, protocol)
         if diagnosis.not_applicable:
             return CellRecord(**fields, status="n/a", reason=diagnosis.not_applicable)
         return self._scored(fields, diagnosis.score, failure)

@@ -44,8 +44,8 @@ def realism_task(data: DataPlan, real_images: int, settings: DiagnosisSettings) 
         kind="realism",
         description=(
             f"The distance between {own:,} of a row's training images and {real:,} real "
-            f"{data.info.target} {'held-out' if data.scored else 'training'} images, in the features of {network}: "
-            f"{_ABOUT_FEATURES[settings.features]}."
+            f"{data.info.target} {'held-out' if data.scored else 'training'} images, in the "
+            f"features of {network}: {_ABOUT_FEATURES[settings.features]}."
         ),
         metrics=realism.metrics_of(settings),
     )

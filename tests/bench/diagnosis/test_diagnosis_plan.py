@@ -21,7 +21,7 @@ def keys(made):
 
 def changed(*overrides):
     before, after = keys(plan()), keys(plan(*overrides))
-    return {label for label in before if before[label] != after[label]}
+    return {label for label in before if before[label] != after.get(label)}
 
 
 def test_nothing_that_trains_rests_on_a_held_out_image():
