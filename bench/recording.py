@@ -74,7 +74,8 @@ class Recorder:
         return self._scored(fields, cell.score, failure)
 
     def diagnosis(self, diagnosis: DiagnosisPlan, failure: Failure | None) -> CellRecord:
-        fields = self._common(diagnosis.row, diagnosis.score) | {"task": diagnosis.task}
+        fields = self._common(diagnosis.row, diagnosis.score)
+        fields["task"] = diagnosis.task
         fields["basis"] = diagnosis_basis(self._experiment, diagnosis)
         fields["settings"]["protocol"] = self._experiment.settings.diagnosis.model_dump(
             mode="json", exclude={"enabled", "inception_weights"}

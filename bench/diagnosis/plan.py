@@ -82,8 +82,8 @@ def _survival(
     )
     held_out = data.scored if _is_real_target(row) else source
     if source is None or held_out is None:
-        reason = f"{data.info.title} has no labelled {data.info.source} images in this split"
-        return replace(planned, not_applicable=reason)
+        lack = f"{data.info.title} has no held-out images with labels for it in this split"
+        return replace(planned, not_applicable=lack)
     if reason := why_not_outside(row, needs_translator=True) or row.why_not_held_out:
         return replace(planned, not_applicable=reason)
     translation = row.job and {
