@@ -12,7 +12,7 @@ from methods import Method, register
 
 @pytest.fixture
 def calls(own_registry):
-    """Registers `painter` and `blind`, and notes each image that they get, with or without labels."""
+    """Registers `painter` and `blind`. Notes each image that they get, and if labels came."""
     seen = []
 
     @register("painter")
