@@ -9,7 +9,14 @@ from bench.cores import usable_cores
 from bench.machine import choose_runtime, origin
 from bench.offline import keep_libraries_offline
 from bench.worker import configure_cuda
-from benchmarks import folder_translation, harness, task_training, translator_step
+from benchmarks import (
+    folder_translation,
+    harness,
+    preparation,
+    report_time,
+    task_training,
+    translator_step,
+)
 from benchmarks.timing import Row
 
 METHODS = "cyclegan,unit,auggan,cycada,augcgan,munit,multimodal-auggan,label-cyclegan"
@@ -22,6 +29,8 @@ def main() -> None:
         ),
         "tasks": lambda: task_training.rows(processor, options.rounds),
         "folder": lambda: folder_translation.rows(processor, options.rounds),
+        "report": lambda: report_time.rows(options.rounds),
+        "preparation": lambda: preparation.rows(options.rounds),
         "harness": harness.rows,
     }
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)

@@ -3,7 +3,6 @@
 import argparse
 import hashlib
 import json
-import statistics
 import subprocess
 import sys
 import time
@@ -18,9 +17,8 @@ import psutil
 
 from bench.cores import usable_cores
 from bench.store import MANIFEST
-from benchmarks.timing import Row
+from benchmarks.timing import BENCH, Row, time_command
 
-BENCH = [sys.executable, "-m", "bench"]
 QUICK = ("--suite", "day2night", "--profile", "quick")
 SAMPLE_SECONDS = 0.5
 SAMPLES_A_WEIGHING = 4  # adding up shared pages is slow
@@ -122,20 +120,9 @@ def _bytes_hashed_a_second() -> float:
     return len(block) / (time.process_time() - began)
 
 
-def help_seconds(rounds: int = 9) -> list[float]:
-    def once() -> float:
-        began = time.perf_counter()
-        subprocess.run([*BENCH, "--help"], check=True, capture_output=True)
-        return time.perf_counter() - began
-
-    return [once() for _ in range(rounds)]
-
-
 def rows(arguments: Sequence[str] = QUICK, out: Path | None = None) -> Iterator[Row]:
     """The run's output is kept only if `out` is given."""
-    times = help_seconds()
-    spread = f"{min(times):.2f} to {max(times):.2f}"
-    yield Row("`bench --help`", f"{statistics.median(times):.2f} s ({spread})")
+    yield Row("`bench --help`", time_command(["--help"], rounds=9))
     with TemporaryDirectory() as folder:
         run = measure(arguments, out or Path(folder, "out"))
     yield Row(

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
@@ -21,6 +22,7 @@ from bench_datasets.file_cache import SETTLED_AFTER
 from bench_datasets.prepare import fingerprint, prepare
 from bench_datasets.registry import open_dataset
 from bench_datasets.samples import Size
+from benchmarks.timing import Row
 
 PICTURES = 8  # distinct ones; the frames are links to them
 BOXES = 18  # BDD100K's mean
@@ -35,12 +37,6 @@ class Case(NamedTuple):
         return f"{self.frames:,} frames, {self.stored} to {self.prepared}"
 
 
-class Row(NamedTuple):
-    case: Case
-    seconds: list[float]  # of the processor, in each round
-    peak_megabytes: float
-
-
 CASES = (
     Case(1_000, Size(320, 180), Size(160, 96)),
     Case(10_000, Size(320, 180), Size(160, 96)),
@@ -49,29 +45,20 @@ CASES = (
 )
 
 
-def measure(rounds: int = 2, cases: tuple[Case, ...] = CASES) -> list[Row]:
+def rows(rounds: int) -> Iterator[Row]:
     """Each round is a new process that opens, hashes and prepares every split, with no cache."""
-    rows = []
-    for case in cases:
+    first = None
+    for case in CASES:
         with tempfile.TemporaryDirectory() as folder:
             _write_download(Path(folder), case)
-            seconds, peaks = zip(
-                *(_in_new_process(folder, case) for _ in range(rounds)), strict=True
-            )
-        rows.append(Row(case, list(seconds), max(peaks)))
-    return rows
-
-
-def describe(rows: list[Row]) -> list[str]:
-    """One line for each row, with its ratios to the first."""
-    base = rows[0]
-    return [
-        f"{row.case!s:<36} {statistics.median(row.seconds):5.1f} s "
-        f"({min(row.seconds):.1f} to {max(row.seconds):.1f}), "
-        f"{statistics.median(row.seconds) / statistics.median(base.seconds):4.1f}x   "
-        f"{row.peak_megabytes:4.0f} MB, {row.peak_megabytes / base.peak_megabytes:.2f}x"
-        for row in rows
-    ]
+            times, peaks = zip(*(_in_new_process(folder, case) for _ in range(rounds)), strict=True)
+        seconds = statistics.median(times)
+        first = first or seconds
+        yield Row(
+            f"Preparing {case}",
+            f"{seconds:.1f} s of the processor ({min(times):.1f} to {max(times):.1f}), "
+            f"{seconds / first:.1f} times the first; {max(peaks):.0f} MB at the peak",
+        )
 
 
 def _write_download(root: Path, case: Case) -> None:
@@ -124,7 +111,3 @@ def _prepare_all(root: str, size: Size) -> float:
         fingerprint(frames)
         prepare(frames, dataset.info, size, Path(root, "prepared", domain, split))
     return time.process_time() - began
-
-
-if __name__ == "__main__":
-    print(*describe(measure()), sep="\n")

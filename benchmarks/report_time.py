@@ -1,28 +1,16 @@
-"""The processor time of `bench report` on made-up records: python -m benchmarks.report_time"""
+"""Times `bench report` on a large, made-up output folder."""
 
-import os
-import subprocess
-import sys
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.made_up_run import write_made_up_run
+from benchmarks.timing import Row, time_command
+
+CELLS = 1000
 
 
-def report_seconds(cells: int = 1000, repeats: int = 3) -> list[float]:
-    """The processor seconds of each repeat of the whole command, start-up included."""
+def rows(rounds: int) -> Iterator[Row]:
     with TemporaryDirectory() as out:
-        write_made_up_run(Path(out), cells)
-        seconds = []
-        for _ in range(repeats):
-            before = os.times()
-            command = [sys.executable, "-m", "bench", "report", out]
-            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-            after = os.times()
-            user = after.children_user - before.children_user
-            seconds.append(user + after.children_system - before.children_system)
-    return seconds
-
-
-if __name__ == "__main__":
-    print("bench report on 1,000 cells:", ", ".join(f"{s:.2f} s" for s in report_seconds()))
+        write_made_up_run(Path(out), CELLS)
+        yield Row(f"`bench report` on {CELLS:,} cells", time_command(["report", out], rounds))

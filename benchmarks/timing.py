@@ -1,6 +1,9 @@
 """What the benchmarks share: data to work on, taking turns, and ratios with their spread."""
 
 import statistics
+import subprocess
+import sys
+import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -10,6 +13,8 @@ from bench_datasets.image_set import ImageSet
 from bench_datasets.prepare import prepare
 from bench_datasets.samples import Size
 from bench_datasets.streets import Streets
+
+BENCH = [sys.executable, "-m", "bench"]
 
 Kind = TypeVar("Kind")
 
@@ -31,6 +36,16 @@ def take_turns(
     """Each one's seconds in each round. By turns, so that a drift of the machine hits all alike."""
     turns = [{kind: run() for kind, run in contenders.items()} for _ in range(rounds)]
     return {kind: [turn[kind] for turn in turns] for kind in contenders}
+
+
+def time_command(arguments: Sequence[str], rounds: int) -> str:
+    """The wall time of a whole `bench` command, start-up included."""
+    times = []
+    for _ in range(rounds):
+        began = time.perf_counter()
+        subprocess.run([*BENCH, *arguments], check=True, stdout=subprocess.DEVNULL)
+        times.append(time.perf_counter() - began)
+    return f"{statistics.median(times):.2f} s ({min(times):.2f} to {max(times):.2f})"
 
 
 def speed_ups(stock: Sequence[float], ours: Sequence[float]) -> list[float]:

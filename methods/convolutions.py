@@ -12,8 +12,8 @@ class Conv2d(nn.Conv2d):
     def forward(self, maps: Tensor) -> Tensor:
         padding = self.padding
         if self.padding_mode == "reflect":
-            # Autocast would pad in float32, between two copies.
-            with torch.autocast(maps.device.type, enabled=False):
+            # On a CPU, autocast would pad in float32, between two copies.
+            with torch.autocast("cpu", enabled=False):
                 maps = functional.pad(maps, self._reversed_padding_repeated_twice, "reflect")
             padding = (0, 0)
         if self._makes_pixels(maps):

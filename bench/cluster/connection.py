@@ -34,7 +34,7 @@ OBJECT_STORE_BYTES = 100 * 2**20  # only orders and messages pass through it
 @contextmanager
 def connected(address: str | None) -> Iterator[None]:
     if find_spec("ray") is None:
-        raise UsageError("--executor ray needs the extra: pip install 'i2i-bench[ray]'")
+        raise UsageError("--executor ray needs Ray: pip install ray")
     with _joined(address) if address else private_ray():
         yield
 

@@ -9,12 +9,13 @@ from bench.cleaning import unused
 from bench.commands import plain_console
 from bench.errors import UsageError
 from bench.lock import exclusive_use
+from bench.output_folder import RUN_MARKER
 from bench.store import discard
 
 
 def clean(options: Namespace) -> int:
     console, out = plain_console(), options.folder
-    if not ((out / "records").is_dir() and (out / ".lock").exists()):
+    if not (out / RUN_MARKER).exists():
         raise UsageError(f"{out} is not the output folder of a run")
     with exclusive_use(out):
         entries = unused(out, options.unfinished)

@@ -7,13 +7,12 @@ from pathlib import Path
 from bench.commands import plain_console
 from bench.errors import UsageError
 from bench.lock import exclusive_use
+from bench.output_folder import MERGE_MARKER, require_free_or_marked
 from reports.files import write_atomically
 from reports.merge import merge
 from reports.page import write_page, write_report
 from reports.record_folder import RecordFolder
 from reports.results_csv import write_merged_csv, write_results_csv
-
-MERGED_FROM = "merged-from.txt"
 
 
 def report(options: Namespace) -> int:
@@ -46,14 +45,10 @@ def rebuild(out: Path) -> None:
 
 
 def _merge_into(out: Path, folders: list[Path]) -> None:
-    if out.exists() and not out.is_dir():
-        raise UsageError(f"--out {out} is a file, not a folder")
     if (out / "records").exists():
         raise UsageError(f"{out} is the output folder of a run: give another --out")
-    taken = [name for name in ("results.csv", "report/index.html") if (out / name).exists()]
-    if taken and not (out / MERGED_FROM).exists():
-        raise UsageError(f"{out} holds a {taken[0]} that bench did not write: give another --out")
+    require_free_or_marked(out, MERGE_MARKER)
     comparisons = merge({folder: RecordFolder(folder).records for folder in folders})
-    write_atomically(out / MERGED_FROM, "".join(f"{folder}\n" for folder in folders))
+    write_atomically(out / MERGE_MARKER, "".join(f"{folder}\n" for folder in folders))
     write_merged_csv(out, {n: comparison.cells for n, comparison in enumerate(comparisons, 1)})
     write_page(out, comparisons)

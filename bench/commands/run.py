@@ -16,6 +16,7 @@ from bench.errors import UsageError
 from bench.experiment import Choices, Experiment, how_to_give
 from bench.lock import exclusive_use
 from bench.offline import keep_libraries_offline
+from bench.output_folder import RUN_MARKER, mark_as_run, require_free_or_marked
 from bench.placement import Placement, ThisMachine
 from bench.planner import Plan, make_plan
 from bench.progress import clock
@@ -113,12 +114,7 @@ def _output_folder(options: Namespace, experiment: Experiment) -> Path:
     # Tuning on validation data should not push the test tables out of their folder.
     ending = "-val" if experiment.settings.split == "val" else ""
     out = options.out or Path("runs", f"{experiment.suite}-{experiment.profile}{ending}").resolve()
-    if out.exists() and not out.is_dir():
-        raise UsageError(f"--out {out} is a file, not a folder")
-    # A run rewrites these, so they must be ours.
-    taken = [name for name in ("results.csv", "report/index.html") if (out / name).exists()]
-    if taken and not (out / "records").is_dir():
-        raise UsageError(f"{out} holds a {taken[0]} that bench did not write: give another --out")
+    require_free_or_marked(out, RUN_MARKER)
     return out
 
 
@@ -135,7 +131,7 @@ def _dry_run(
 
 
 def _carry_out(plan: Plan, out: Path, console: Console, placement: Placement) -> Outcome:
-    (out / "records").mkdir(parents=True, exist_ok=True)
+    mark_as_run(out)
     with exclusive_use(out):
         return Runner(plan, out, console, placement).run()
 

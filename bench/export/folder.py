@@ -2,9 +2,9 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
@@ -23,6 +23,7 @@ from bench.fingerprints import digest
 from bench.settings import LARGEST_SIDE
 from bench.translator.inference import Pixels
 from bench.translator.settings import SMALLEST_SIDE
+from bench_datasets.custom.bit_depth import bits_used, require_full_range
 from bench_datasets.custom.problems import Problems
 from bench_datasets.dataset import DataError
 from bench_datasets.decoding import LARGEST_IMAGE_FILE, load_image, read_at_most, upright_size
@@ -81,6 +82,7 @@ class FolderTranslation:
     def run(self, progress: Callable[[int, int], None] = lambda done, count: None) -> FolderResult:
         """Images that cannot be read are reported together, once all the others are written."""
         every = [self._task(name, image) for name, image in by_name(self._images).items()]
+        require_full_range(_bit_depths(task.image for task in every), self._problems)
         self._problems.raise_any()
         tasks = [task for task in every if task.outputs]
         size = self._size or self._largest(tasks)
@@ -177,6 +179,13 @@ def _check(translator: LoadedTranslator, images: Path, out: Path, options: Folde
     if options.format not in get_args(ImageFormat) or options.styles < 0:
         raise UsageError("the format is png or jpg, and the number of styles is not negative")
     translator.require_fitting(styled=options.styles > 0, labelled=options.labels is not None)
+
+
+def _bit_depths(images: Iterable[Path]) -> Iterator[tuple[Path, int]]:
+    for image in images:
+        if image.suffix.lower() in (".png", ".tif", ".tiff"):
+            with suppress(DataError):  # it is reported when it is to be translated
+                yield image, bits_used(image)
 
 
 def _own_size(image: Path) -> Size:

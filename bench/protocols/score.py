@@ -6,7 +6,6 @@ from typing import Any
 
 import torch
 
-from bench.diagnosis.pictures import detection_pictures
 from bench.protocols.detection import Detection
 from bench.protocols.fit import initial_network
 from bench.protocols.job import TaskJob
@@ -26,6 +25,8 @@ def score_task_model(work: Work, job: TaskJob, model: Path, test: Path) -> dict[
         with torch.no_grad(), work.runtime.autocast():
             scores = dict(protocol.score(network, frames, _batches(work, frames)))
             if isinstance(protocol, Detection):
+                from bench.diagnosis.pictures import detection_pictures  # it loads torchvision
+
                 scores["pictures"] = detection_pictures(protocol, network, frames, work.folder)
             return scores
     except NothingToScoreError as error:

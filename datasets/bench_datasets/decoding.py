@@ -22,7 +22,7 @@ _JPEG_BLOCK = 8
 
 def load_image(path: Path, size: Size) -> tuple[NDArray[np.uint8], Size]:
     """RGB pixels stretched to `size`, and the upright size of the file, which labels refer to."""
-    with _opened(path) as image:
+    with opened(path) as image:
         step = _turn(image)
         original = Size(*image.size[::step])
         # A JPEG decodes faster at a half, quarter or eighth. Sides that do not divide evenly would
@@ -40,7 +40,7 @@ def load_image(path: Path, size: Size) -> tuple[NDArray[np.uint8], Size]:
 
 
 def upright_size(path: Path) -> Size:
-    with _opened(path) as image:
+    with opened(path) as image:
         return Size(*image.size[:: _turn(image)])
 
 
@@ -50,7 +50,7 @@ def _turn(image: Image.Image) -> int:
 
 
 def upright_mask(path: Path) -> Image.Image:
-    with _opened(path) as image:
+    with opened(path) as image:
         return ImageOps.exif_transpose(image)
 
 
@@ -91,7 +91,7 @@ def resize_objects(objects: Objects, original: Size, size: Size) -> Objects:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def opened(path: Path) -> Iterator[Image.Image]:
     """Decoding is lazy, so errors in the caller's block are the file's too."""
     content = io.BytesIO(read_at_most(path, LARGEST_IMAGE_FILE))
     too_large = f"{path}: has more than the limit of {MOST_PIXELS // 10**6} megapixels"

@@ -15,7 +15,7 @@ from reports.rows import REAL_TARGET, name_of
 from reports.statistics import GAP_RULE
 from reports.table import Note
 
-BOLD_NOTE = "Bold: the best and those tied with it, separately with and without target labels."
+BOLD_NOTE = "Bold: the highest and those tied with it, separately with and without target labels."
 CANNOT_RANK = (
     "The methods cannot be ranked by a task, because no target image is labelled. To rank them, "
     "label some target images and run again."

@@ -104,8 +104,7 @@ class Judgement(Generic[K]):
 
     @cached_property
     def bold(self) -> set[K]:
-        named = (verdict for verdict in self.verdicts.values() if verdict.names_winner)
-        return {key for verdict in named for key in (verdict.best, *verdict.tied)}
+        return {key for verdict in self.verdicts.values() for key in (verdict.best, *verdict.tied)}
 
     @property
     def left_out(self) -> str:
@@ -118,8 +117,9 @@ class Judgement(Generic[K]):
             return f"The intervals cover seed noise, and leave out {groups}."
         if self.covers_groups:
             return (
-                f"One seed names no winner: the intervals cover the choice of the {self.groups:,} "
-                "test groups, and leave out the luck of training, which can be larger."
+                f"One seed names no winner: intervals and ties cover the choice of the "
+                f"{self.groups:,} test groups, and leave out the luck of training, which can be "
+                "larger."
             )
         return (
             "One seed names no winner, and there are no intervals: neither the luck of training "

@@ -38,7 +38,7 @@ def overall_ranking(judgements: Sequence[Judgement[K]]) -> list[Standing[K]]:
                 mean_rank=fmean(_rank(judgement, key) for judgement in own),
                 boards=len(own),
                 complete=len(own) == len(contested),
-                best_on=sum(key in judgement.bold for judgement in own),
+                best_on=sum(each.covers_seeds and key in each.bold for each in own),
                 beats_controls_on=sum(judgement.beats_controls(key) for judgement in own),
                 gap_share=fmean(shares) if shares else None,
             )

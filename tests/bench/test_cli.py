@@ -60,11 +60,15 @@ def test_list_shows_plugins(own_registry, write_plugin, capsys):
     )
 
 
-def test_a_users_own_results_file_is_not_overwritten(tmp_path, capsys):
-    (tmp_path / "results.csv").write_text("mine")
+@pytest.mark.parametrize("name", ["results.csv", "mlflow.db", "records/a.tfrecord", "store/data"])
+def test_a_users_own_files_are_left_alone(tmp_path, capsys, name):
+    (tmp_path / "records").mkdir()
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("mine")
     assert main([*SMOKE, "--out", str(tmp_path)]) == 2
     assert "did not write" in capsys.readouterr().err
-    assert (tmp_path / "results.csv").read_text() == "mine"
+    assert main(["clean", str(tmp_path)]) == 2
+    assert (tmp_path / name).read_text() == "mine"
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path, capsys):

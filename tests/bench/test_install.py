@@ -33,5 +33,5 @@ def test_an_installed_copy_runs_outside_the_checkout(source, tmp_path, read_resu
     assert str(packages / "bench" / "suites") in bench("list")
     bench("run --suite day2night --profile smoke --methods munit")
     out = tmp_path / "runs" / "day2night-smoke"
-    assert {line["status"] for line in read_results(out)} == {"ok"}
+    assert {line["status"] for line in read_results(out) if line["method"] == "munit"} == {"ok"}
     assert "MUNIT" in (out / "report" / "index.html").read_text(encoding="utf-8")

@@ -25,7 +25,7 @@ def keys(overrides=(), **choices):
 
 
 def changed(before, after):
-    return {label for label in before if before[label] != after[label]}
+    return {label for label in before if before[label] != after.get(label)}
 
 
 def trained(labels):

@@ -24,7 +24,8 @@ def watch(event, arguments):
 sys.addaudithook(watch)
 """
 SAME = "return batch.images"
-SMALL = ("--protocols", "classifier")
+UNDIAGNOSED = ("--set", "diagnosis.enabled=false")
+SMALL = ("--protocols", "classifier", *UNDIAGNOSED)
 
 
 def statuses(results):
@@ -51,7 +52,8 @@ def whole_run(tmp_path_factory, run_smoke):
 
 @pytest.mark.slow
 def test_every_cell_is_filled(whole_run, read_results):
-    results = read_results(whole_run)
+    assert "failed" not in {line["status"] for line in read_results(whole_run)}
+    results = [line for line in read_results(whole_run) if line["protocol"] in PROTOCOLS]
     suite = read_suite(find_file("suite", "day2night"), "smoke")
     assert len(suite.methods) >= 13
     assert {(line["method"], line["protocol"], line["status"]) for line in results} == {
@@ -98,7 +100,7 @@ def test_a_plugin_that_returns_its_input_scores_exactly_source_only(
 ):
     plugin = write_plugin(same=SAME, invert="return -batch.images")
     out = tmp_path / "out"
-    run_smoke(out, "--plugin", plugin, "--methods", "same,invert")
+    run_smoke(out, "--plugin", plugin, "--methods", "same,invert", *UNDIAGNOSED)
     cells = cell_records(out)
     for protocol in PROTOCOLS:
         floor, same, invert = (cells[name, protocol] for name in ("source-only", "same", "invert"))
@@ -165,7 +167,9 @@ def test_real_datasets_fill_the_cells_that_can_exist(run_smoke, read_results, tm
         pytest.skip("I2I_BENCH_DATA does not name the folder of the real datasets")
     given = [f"--data={name}={os.path.realpath(data)}/{name}" for name in ("bdd100k", "camvid")]
     out = tmp_path / "out"
-    run_smoke(out, *given, "--datasets", "bdd100k,camvid", "--methods", "multimodal-auggan")
+    run_smoke(
+        out, *given, *UNDIAGNOSED, "--datasets", "bdd100k,camvid", "--methods", "multimodal-auggan"
+    )
     found = {(line["dataset"], line["protocol"], line["status"]) for line in read_results(out)}
     assert found == {
         (dataset, protocol, "ok" if (protocol == "fcn") == (dataset == "camvid") else "n/a")

@@ -22,7 +22,8 @@ def tensors(*networks):
 
 
 def reaches(loss, weights):
-    weights = list(tensors(weights) if isinstance(weights, nn.Module) else weights)
+    weights = tensors(weights) if isinstance(weights, nn.Module) else weights
+    weights = [weight for weight in weights if weight.requires_grad]
     gradients = torch.autograd.grad(loss, weights, retain_graph=True, allow_unused=True)
     return any(gradient is not None and gradient.any() for gradient in gradients)
 
@@ -296,9 +297,8 @@ def test_simgan_discriminator_sees_earlier_fakes_half_of_the_time(build, step):
     telling = build("simgan", pool_size=200).phases()[-1].updates[-1]
     updater = Updater(replace(telling, losses=record), Runtime())
     for number in range(50):
-        updater.run(
-            replace(step, outputs={"fake_target": torch.full((10, 3, 32, 32), number / 64)}), 0
-        )
+        fakes = torch.full((10, 3, 32, 32), number / 64)
+        updater.run(replace(step, outputs={"fake_target": fakes}))
     earlier = torch.stack(shown) < torch.arange(50)[:, None] / 64
     assert not earlier[:20].any()
     assert 0.4 < earlier[20:].float().mean() < 0.6

@@ -13,7 +13,6 @@ from torch import nn
 
 from bench.loop import DivergedError
 from bench.seeding import labelled_indices
-from bench.translator import translate
 from bench.translator.aids import WeightAverage, aided_phases
 from bench.translator.batches import Sampler, to_pixels
 from bench.translator.fit import fit_translator
@@ -78,7 +77,7 @@ def test_a_subclass_is_titled_by_its_own_name():
 def test_a_plug_in_translates_every_chunk(sets, new_work, new_job, monkeypatch):
     names = []
     plug_in(lambda self, batch: names.extend(batch.names) or -batch.images)
-    monkeypatch.setattr(translate, "PIXELS_AT_ONCE", 2 * 32 * 32)
+    monkeypatch.setattr("bench.translator.outputs.PIXELS_AT_ONCE", 2 * 32 * 32)
     work, source = new_work(), ImageSet(sets[0])
     translate_set(work, new_job("plug-in"), *sets, None)
     assert np.array_equal(np.load(work.folder / "plain.npy"), 255 - source.images)

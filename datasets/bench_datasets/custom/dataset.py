@@ -5,6 +5,7 @@ from itertools import product
 from pathlib import Path
 from typing import get_args
 
+from bench_datasets.custom.bit_depth import require_full_range
 from bench_datasets.custom.formats import read_set
 from bench_datasets.custom.frame import CustomFrame
 from bench_datasets.custom.labelling import Labelled, match_labels
@@ -14,7 +15,7 @@ from bench_datasets.custom.options import PATH_KEYS, CustomOptions
 from bench_datasets.custom.pairing import Reading
 from bench_datasets.custom.placing import find_groups, frame_names, settle_splits
 from bench_datasets.custom.problems import Problems
-from bench_datasets.custom.survey import require_full_range, survey_images
+from bench_datasets.custom.survey import survey_images
 from bench_datasets.dataset import DataError, Dataset, DatasetInfo, Domain, Frame, NoImages, Split
 from bench_datasets.samples import VOID
 from bench_datasets.splits import place_in_order
@@ -36,7 +37,8 @@ class Custom(Dataset):
         labelled = match_labels(items, listed, self._pictures, options, problems)
         groups: dict[Path, str] = {}
         for domain, its in items.items():
-            require_full_range((item.image for item in its), self._pictures, problems)
+            seen = [item.image for item in its if item.image in self._pictures]
+            require_full_range(((path, self._pictures[path].bits_used) for path in seen), problems)
             groups |= find_groups(its, domain, options.groups, problems)
         split_note = settle_splits(items, groups, options, problems)
         problems.raise_any()

@@ -3,17 +3,14 @@
 import logging
 import os
 import struct
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-from PIL import Image
-
 from bench_datasets import decoding
-from bench_datasets.custom import likeness
+from bench_datasets.custom import bit_depth, likeness
 from bench_datasets.custom.problems import Problems
 from bench_datasets.dataset import DataError
 from bench_datasets.file_cache import remembered
@@ -21,7 +18,6 @@ from bench_datasets.files import content_hash, read_digest
 from bench_datasets.samples import Size
 
 _HEAD = struct.Struct("<II32sH")
-_MOST_SENSOR_BITS = 14
 _FILES_A_TASK = 64
 _FILES_A_NOTICE = 5000
 
@@ -36,7 +32,10 @@ class Picture(NamedTuple):
 
 
 def survey_images(paths: Iterable[Path], problems: Problems) -> dict[Path, Picture]:
-    code = (content_hash(Path(file)) for file in (__file__, decoding.__file__, likeness.__file__))
+    code = map(
+        content_hash,
+        map(Path, (__file__, decoding.__file__, likeness.__file__, bit_depth.__file__)),
+    )
     pictures = {}
     for path, row in survey(f"picture {_short(code)}", paths, _look_at, problems).items():
         width, height, content, bits = _HEAD.unpack_from(row)
@@ -82,27 +81,6 @@ def _short(hashes: Iterable[str]) -> str:
 
 def _look_at(path: Path) -> bytes:
     pixels, size = decoding.load_image(path, likeness.THUMBNAIL)
-    return _HEAD.pack(*size, read_digest(path), _bits_used(path)) + likeness.thumbnail(pixels)
-
-
-def _bits_used(path: Path) -> int:
-    with Image.open(path) as image:
-        if not any(";16" in str(tile.args) for tile in image.tile):
-            return 0
-        values = np.asarray(image)
-    if values.ndim == 3:  # of colours, Pillow keeps the high byte
-        return 8 + int(values[..., :3].max()).bit_length()
-    return max(int(values.max()).bit_length(), 1)
-
-
-def require_full_range(
-    paths: Iterable[Path], pictures: Mapping[Path, Picture], problems: Problems
-) -> None:
-    """A sensor's 10 or 12 bits, stored as they are in 16, would be read as black."""
-    deep = {path: it.bits_used for path in paths if (it := pictures.get(path)) and it.bits_used}
-    if deep and (bits := max(deep.values())) <= _MOST_SENSOR_BITS:
-        problems.add(
-            "unreadable images",
-            f"{min(deep)}: is a 16-bit image, but none of its set's {len(deep):,} has a value "
-            f"above {2**bits - 1}, so they would be nearly black; scale them to 8 or 16 bits",
-        )
+    return _HEAD.pack(*size, read_digest(path), bit_depth.bits_used(path)) + likeness.thumbnail(
+        pixels
+    )

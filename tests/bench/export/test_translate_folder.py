@@ -42,6 +42,16 @@ def test_the_command_keeps_names_and_folders_at_the_trained_size(
     assert shapes == {"a.1.png": (32, 48, 3), "été 2/a.1.png": (32, 48, 3)}
 
 
+def test_twelve_bits_in_sixteen_are_refused_rather_than_read_as_black(stored_translator, tmp_path):
+    images, translator = tmp_path / "images", load(stored_translator())
+    images.mkdir()
+    Image.fromarray(np.full((40, 40), 4095, np.uint16)).save(images / "dark.png")
+    with pytest.raises(DataError, match="nearly black"):
+        translator.translate_folder(images, tmp_path / "out")
+    Image.fromarray(np.full((40, 40), 40_000, np.uint16)).save(images / "light.png")
+    assert translator.translate_folder(images, tmp_path / "out").written == 2
+
+
 def test_it_gives_the_pixels_of_a_stock_loop(write_images, read_images, tmp_path):
     method, size = untrained_cyclegan("smoke", tmp_path / "translator")
     images = write_images(*(f"{number}.png" for number in range(5)))

@@ -12,12 +12,12 @@ def test_sampled_images_take_over_for_the_last_share_of_the_steps(lab):
     job, scenes = lab.job("fcn", steps=10, sampled_share=0.3), lab.scenes()
     pixels = ImageSet(scenes).images
 
-    def losses(**arrays):
-        folder = lab.translations(**arrays)
+    def losses(sampled):
+        folder = lab.translations(plain=pixels, sampled=sampled)
         result = fit_task_model(lab.work(), job, Batches(), source=scenes, translations=folder)
         return np.array(result["curves"]["cross_entropy"])[:, 1]
 
-    changed = losses(plain=pixels) != losses(plain=pixels, sampled=255 - pixels)
+    changed = losses(pixels) != losses(255 - pixels)
     assert changed.tolist() == [False] * 7 + [True] * 3
 
 

@@ -6,6 +6,7 @@ import torch
 import torchvision
 from pydantic import ValidationError
 
+from bench.errors import UsageError
 from bench.protocols import load_protocol
 from bench.protocols.batches import Pool, Pools
 from bench.protocols.detector import Detector, Found
@@ -34,7 +35,7 @@ def test_boxes_are_decoded_in_float32_and_stay_inside_the_image(lab, name):
 def test_yolo11_trains_too_and_a_weights_file_is_no_network_name(lab):
     job, scenes = lab.job("yolo", network="yolo11n", steps=1), lab.scenes()
     assert "ap50" in lab.score(job, lab.fit(job, scenes), scenes)["metrics"]
-    with pytest.raises(ValidationError):
+    with pytest.raises(UsageError, match="should match"):
         lab.job("yolo", network="yolov8n.pt").open_protocol()
 
 
