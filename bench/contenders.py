@@ -34,7 +34,8 @@ class Contender:
 
     @property
     def name(self) -> str:
-        variant = "; ".join(filter(None, [self.entry.variant, self.column and self.column.name]))
+        column = self.column.name if self.column else ""
+        variant = "; ".join(filter(None, [self.entry.variant, column]))
         return f"{self.method.name} ({variant})" if variant else self.method.name
 
     @property
@@ -59,7 +60,7 @@ def list_contenders(suite: Suite, settings: Settings, extra: list[str]) -> list[
     places: list[tuple[int, MethodEntry, AxisColumn | None]] = [
         (position, entry, column)
         for position, entry in enumerate(entries)
-        for column in suite.columns_of(entry) or [None]
+        for column in suite.columns_of(entry) or (None,)
     ]
     return [_contender(suite, common, methods, *place) for place in places]
 

@@ -11,7 +11,7 @@ from bench.machine import choose_runtime
 from bench.own_weights import OwnWeights
 from bench.plugins import load_plugins
 from bench.protocols import DIVERSITY, PROTOCOLS, load_protocol
-from bench.protocols.protocol import Protocol
+from bench.protocols.protocol import Protocol, TaskSettings
 from bench.settings import Settings
 from bench.settings_files import find_file, merge, parse_override, read_yaml, validate
 from bench.suite import Suite, read_suite
@@ -97,7 +97,8 @@ def resolve(choices: Choices) -> Experiment:
         )
         for name, protocol in all_protocols().items()
     }
-    if any(name != DIVERSITY and protocol_settings[name].start_file for name in protocols):
+    chosen = [protocol_settings[name] for name in protocols]
+    if any(isinstance(each, TaskSettings) and each.start_file for each in chosen):
         contenders.insert(0, own_weights_contender(settings))
     return Experiment(
         choices=choices,

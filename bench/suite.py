@@ -133,7 +133,7 @@ def _content(file: Path, profile: str, extending: tuple[Path, ...]) -> dict[str,
         name = str(file.parent / name if Path(name).suffix else name)
         base = _content(find_file("suite", name), profile, (*extending, whole))
     changes = validate(Suite, merge(base, own), str(file)).profiles.get(profile, {})
-    content = merge(own, changes) | {"profiles": {}}
+    content: dict[str, Any] = merge(own, changes) | {"profiles": {}}
     settings = anchored(content.pop("settings", {}), whole.parent)
     if isinstance(settings, dict):
         settings = replacing_sets(settings)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from bench_datasets.dataset import DataError
 from bench_datasets.files import read_bytes
@@ -91,7 +91,7 @@ def resize_objects(objects: Objects, original: Size, size: Size) -> Objects:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Image.Image]:
+def opened(path: Path) -> Iterator[ImageFile.ImageFile]:
     """Decoding is lazy, so errors in the caller's block are the file's too."""
     content = io.BytesIO(read_at_most(path, LARGEST_IMAGE_FILE))
     too_large = f"{path}: has more than the limit of {MOST_PIXELS // 10**6} megapixels"

@@ -117,7 +117,8 @@ def _checked(labels: np.ndarray, images: int, lowest: int) -> NDArray[np.int64]:
 
 @contextmanager
 def _reading(path: Path, form: str, *also: type[Exception]) -> Iterator[None]:
+    damage: tuple[type[Exception], ...] = OSError, EOFError, ValueError, zlib.error, *also
     try:
         yield
-    except (OSError, EOFError, ValueError, zlib.error, *also) as error:
+    except damage as error:
         raise DataError(f"{path}: cannot be read as {form}: {error}") from error
