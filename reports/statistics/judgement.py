@@ -104,6 +104,8 @@ class Judgement(Generic[K]):
 
     @cached_property
     def bold(self) -> set[K]:
+        if self._margins is None:  # every row would tie
+            return set()
         return {key for verdict in self.verdicts.values() for key in (verdict.best, *verdict.tied)}
 
     @property

@@ -44,7 +44,7 @@ def test_a_missing_reference_is_not_called_noise(cell):
 def test_a_failed_seed_marks_its_row_and_keeps_its_reason(cell):
     cells = [cell("source-only", 10), cell("munit", 20)]
     assert "One seed names no winner" in footnotes([board_of(cells)])[0].text
-    assert bold(board_of(cells)) == ["munit"]
+    assert not bold(board_of(cells))
     cells += [cell("source-only", 12, seed=1), cell("munit", seed=1, status="failed", reason="nan")]
     board = board_of(cells)
     assert [entry.fewer_seeds for entry in board.entries] == [False, True]

@@ -82,6 +82,7 @@ def test_one_seed_names_no_winner_and_says_what_is_left_out(table):
     judgement = judge(table(scores, {"munit": 1}), "ap50")
     verdict = judgement.verdicts[False]
     assert not (verdict.names_winner or verdict.beats_controls)
+    assert judgement.bold == {"munit"}
     assert verdict.over_floor == pytest.approx((20, 17.95, 22.05), abs=0.02)
     assert "50 test groups, and leave out the luck of training" in judgement.left_out
     bare = judge(table(scores), "ap50")
