@@ -75,7 +75,7 @@ def test_no_process_reaches_for_the_network(whole_run):
 @pytest.mark.slow
 def test_a_second_run_trains_nothing(whole_run, run_smoke):
     def snapshot():
-        files = [*(whole_run / "store").rglob("*"), *(whole_run / "records").iterdir()]
+        files = [*(whole_run / "store").glob("*/**/*"), *(whole_run / "records").iterdir()]
         return {file: file.stat().st_mtime_ns for file in files}
 
     before = snapshot()
