@@ -1,15 +1,13 @@
 """Carries a plan out: runs what is missing, and keeps records, tables and MLflow up to date."""
 
 import time
-from collections import defaultdict
-from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from rich.console import Console
 
+from bench.awaited_records import AwaitedRecords
 from bench.background_mirror import BackgroundMirror
 from bench.basis import current_basis
 from bench.cleaning import claim
@@ -58,7 +56,7 @@ class Runner:
         self._tables_are_stale = False
         self._tables_due = 0.0
         self._pending_cells = len(plan.cells) + len(plan.diagnoses)
-        self._awaited: dict[Stage, list[Callable[[Failure | None], AnyRecord]]] = defaultdict(list)
+        self._awaited = AwaitedRecords(plan, Recorder(plan.experiment, self._store), self._missing)
 
     def run(self) -> Outcome:
         self._announce()
@@ -111,22 +109,8 @@ class Runner:
                 f"{len(self._outdated)} earlier results rest on other code, data or settings: "
                 f"they leave the tables, and are kept in {self._out / 'records' / 'outdated'}."
             )
-        recorder = Recorder(self._plan.experiment, self._store)
-        wanted: list[tuple[Stage | None, Callable[[Failure | None], AnyRecord]]] = [
-            (cell.goal, partial(recorder.cell, cell)) for cell in self._plan.cells
-        ]
-        wanted += [(each.score, partial(recorder.diagnosis, each)) for each in self._plan.diagnoses]
-        wanted += [
-            (row.samples, partial(recorder.translator, row, row.samples))
-            for row in self._plan.rows
-            if row.samples
-        ]
-        missing = set(self._missing)
-        for stage, make_record in wanted:
-            if stage is not None and stage in missing:
-                self._awaited[stage].append(make_record)
-            else:
-                self._add(make_record(None))
+        for record in self._awaited.stored():
+            self._add(record)
         self._write_tables()
 
     def advanced(self, stage: Stage, share_done: float) -> None:
@@ -143,7 +127,7 @@ class Runner:
             self._outcome.failures.append(failure)
             log = f"{stage.label}\n{failure.trace or failure.reason}\n"
             write_atomically(self._out / "logs" / f"{stage.key}.log", log)
-        if records := [make_record(failure) for make_record in self._awaited.pop(stage, [])]:
+        if records := self._awaited.after(stage, failure):
             for record in records:
                 self._add(record)
             self._tables_are_stale = True

@@ -7,14 +7,14 @@ from pathlib import Path
 import torch
 
 import bench.loop
-import bench.translator.translate
+import bench.translator.outputs
 from methods import register
 from methods.cyclegan import CycleGan
 
 STRENGTH = 1.0
 # A step takes longer than a fifth of the interval, so a checkpoint is at most five steps old.
 bench.loop.CHECKPOINT_SECONDS, STEP_SECONDS = 0.1, 0.02
-bench.translator.translate.PIXELS_AT_ONCE = 2 * 64 * 32
+bench.translator.outputs.PIXELS_AT_ONCE = 2 * 64 * 32
 
 
 def reach(event):

@@ -5,8 +5,10 @@ from PIL import Image, ImageOps
 
 pytestmark = pytest.mark.slow
 
-TRANSLATOR = {"train small", "translate by small", "draw samples of small"}
-SCORES = {f"score classifier on {row}" for row in ("source-only", "small", "real-target")}
+TRANSLATOR = {"train small", "translate by small", "draw samples of small", "realism of small"}
+ROWS = "source-only", "small", "real-target"
+SCORES = {f"score classifier on {row}" for row in ROWS}
+REALISM = {f"realism of {row}" for row in ROWS}
 
 
 def fitted(*rows):
@@ -37,11 +39,16 @@ EDITS = {
         replace("night/labels/train/train03.txt", "0.25", "0.26"),
         {"prepare target train"} | fitted("real-target"),
     ),
-    "a test image": (invert("night/images/test/test02.png"), {"prepare target test"} | SCORES),
+    "a test image": (
+        invert("night/images/test/test02.png"),
+        # The translations were deleted once used, and realism reads them.
+        {"prepare target test", "features of real images", "translate by small"} | SCORES | REALISM,
+    ),
     "a target image": (
         invert("night/images/train/train03.png"),
         {"prepare target train", "draw samples of source-only"}
         | TRANSLATOR
+        | REALISM
         | fitted("small", "real-target"),
     ),
 }

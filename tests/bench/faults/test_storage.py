@@ -66,7 +66,8 @@ def test_damaged_stages_are_named_and_made_again(finished, reference):
     flip_a_bit(*store.glob("translator/*/translator.pt"))
     for images in store.glob("data/*/images.npy"):
         images.write_bytes(images.read_bytes()[:-100])
-    next(store.glob("task-model/*/model.pt")).unlink()
+    for model in list(store.glob("task-model/*/model.pt")):
+        model.unlink()
     tampered, old, empty = list(store.glob("score/*/stage.json"))[:3]
     edit_manifest(tampered, lambda it: it["result"]["metrics"].update(accuracy=99.9))
     edit_manifest(old, lambda it: it.update(format_version=1))
