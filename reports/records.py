@@ -182,7 +182,7 @@ class CellRecord(Record):
     sheets: list[str] = []  # under `diversity`: the rating study's images, like `samples`
     # Of a detector: its detections on the first scored images. Under `survival`: the worst cases.
     pictures: list[Picture] = []
-    flags: list[str] = []  # under `realism`: "collapsed", "returns its input", "ignores z"
+    flags: list[str] = []  # under `realism`, such as "collapsed" or "ignores z"
     translator_seconds: float = 0.0
 
 

@@ -7,10 +7,12 @@ from torch.nn import functional
 from bench.protocols.frames import Pixels
 
 COLLAPSED, RETURNS_INPUT, IGNORES_Z = "collapsed", "returns its input", "ignores z"
+MOVES_AWAY = "moves away from the target"
 
 IMAGES = 64
 LEAST_CHANGE, LEAST_CHANGE_BY_Z = 3.0, 1.0  # mean absolute differences, out of 255
 LEAST_VARIETY = 0.1  # as a share of that of real images
+MOST_KID_GROWTH, KID_NOISE = 1.5, 0.002
 _THUMBNAIL_SIDE = 8
 
 
@@ -23,6 +25,10 @@ def flags(source: Pixels, target: Pixels, plain: Pixels, sampled: Pixels | None)
         IGNORES_Z: sampled is not None and _difference(plain, sampled) < LEAST_CHANGE_BY_Z,
     }
     return [flag for flag, is_raised in raised.items() if is_raised]
+
+
+def realism_flags(kid: float, kid_of_input: float) -> list[str]:
+    return [MOVES_AWAY] if kid > MOST_KID_GROWTH * max(kid_of_input, KID_NOISE) else []
 
 
 def _difference(some: Pixels, others: Pixels) -> float:

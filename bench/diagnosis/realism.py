@@ -8,7 +8,7 @@ import torch
 
 from bench.diagnosis.distances import Vectors, frechet_distance, kernel_distance
 from bench.diagnosis.features import feature_network
-from bench.diagnosis.flags import flags
+from bench.diagnosis.flags import flags, realism_flags
 from bench.diagnosis.settings import DiagnosisSettings
 from bench.protocols.frames import Pixels
 from bench.translator.outputs import PIXELS_AT_ONCE
@@ -38,19 +38,25 @@ def measure_realism(
     translations: Path | None = None,
 ) -> dict[str, Any]:
     """Of the set `images`, or else of its `translations`: under sampled z, if there are such."""
-    pixels, raised = ImageSet(images).images, []
-    if translations:
-        plain, sampled = (
-            np.load(file, mmap_mode="r") if file.exists() else None
-            for file in (translations / "plain.npy", translations / "sampled.npy")
-        )
-        assert plain is not None
-        raised = flags(pixels, ImageSet(target).images, plain, sampled)
-        pixels = plain if sampled is None else sampled
-    sets = _features(work, settings, pixels), np.load(reference / FEATURES_FILE)
-    distances = {"kid": kernel_distance, "fid": frechet_distance}
-    metrics = {name: distances[name](*sets) for name in metrics_of(settings)}
+    inputs, real = ImageSet(images).images, np.load(reference / FEATURES_FILE)
+    untranslated = _features(work, settings, inputs)
+    if not translations:
+        return {"metrics": _distances(settings, untranslated, real), "flags": []}
+    plain, sampled = (
+        np.load(file, mmap_mode="r") if file.exists() else None
+        for file in (translations / "plain.npy", translations / "sampled.npy")
+    )
+    assert plain is not None
+    translated = _features(work, settings, plain if sampled is None else sampled)
+    metrics = _distances(settings, translated, real)
+    raised = flags(inputs, ImageSet(target).images, plain, sampled)
+    raised += realism_flags(metrics["kid"], kernel_distance(untranslated, real))
     return {"metrics": metrics, "flags": raised}
+
+
+def _distances(settings: DiagnosisSettings, some: Vectors, real: Vectors) -> dict[str, float]:
+    distances = {"kid": kernel_distance, "fid": frechet_distance}
+    return {name: distances[name](some, real) for name in metrics_of(settings)}
 
 
 def _features(work: Work, settings: DiagnosisSettings, pixels: Pixels) -> Vectors:

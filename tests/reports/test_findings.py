@@ -50,7 +50,7 @@ def test_the_ranking_spans_a_runs_datasets_with_supervision_and_cost(seeded):
     (table,) = ranking_tables(first)
     lines = {line.stubs[0]: [c.text + c.mark for c in line.cells] for line in table.lines}
     assert list(lines) == ["auggan", "darken", "cyclegan", "source-only", "munit"]
-    assert lines["auggan"] == ["1.5", "2 of 2", "2 of 2", "67%", "150 target labels", "60 s"]
+    assert lines["auggan"] == ["1.5", "2 of 2", "2 of 2", "67%", "150 target labels", "1.0 min"]
     assert lines["munit"][:2] == ["1.0§", "1 of 1"]
 
 

@@ -229,7 +229,7 @@ def test_consumption_is_for_one_seed_and_column(cell, translator):
     ]
     (comparison,) = compare([*records, cell("munit", 1), cell("real-target", 1)])
     table = texts(consumption_table(comparison))
-    assert table["auggan"] == ["no", "150 / 20", "masks", "none", "110 s", "22 s"]
+    assert table["auggan"] == ["no", "150 / 20", "masks", "none", "1.8 min", "22 s"]
     assert table["munit"][2] == table["real-target"][2] == "none"
 
 

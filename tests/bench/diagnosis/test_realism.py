@@ -73,6 +73,12 @@ def test_kid_orders_real_night_before_darkened_day_before_day(sets, tmp_path):
     assert day["flags"] == dark["flags"] == []
 
 
+def test_translations_less_like_night_than_their_inputs_are_flagged(sets, tmp_path):
+    glaring = sets["day"].images // 2 + 128
+    assert measured(tmp_path, sets, "day", plain=glaring)["flags"] == ["moves away from the target"]
+    assert not measured(tmp_path, sets, "night", plain=sets["night"].images[:, :, ::-1])["flags"]
+
+
 def test_a_multimodal_row_is_measured_under_sampled_z(sets, tmp_path):
     made = measured(tmp_path, sets, "day", plain=sets["day"].images, sampled=sets["night"].images)
     assert made == measured(tmp_path, sets, "night")
