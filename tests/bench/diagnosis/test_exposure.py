@@ -43,7 +43,7 @@ def test_faulty_translators_are_exposed(run):
     assert survival["blank"].metrics["survival"] < 5
     assert {method: cell.flags for method, cell in realism.items() if cell.flags} == {
         "same": ["returns its input"],
-        "blank": ["collapsed"],
+        "blank": ["collapsed", "moves away from the target"],
     }
 
     def pixels(file):
