@@ -1,5 +1,6 @@
 """The inside of a worker process: it runs one stage after another and stores their outputs."""
 
+import gc
 import os
 import pkgutil
 import platform
@@ -54,7 +55,9 @@ def serve(connection: Connection) -> None:
         order = replace(order, code=own_code or order.code)
         connection.send(_carry_out(order, setup.runtime, connection.send))
         if setup.runtime.device == "cuda":
-            torch.cuda.empty_cache()  # other workers share the card
+            # Other workers share the card, and trainers hold their graphs in reference cycles.
+            gc.collect()
+            torch.cuda.empty_cache()
 
 
 def configure_cuda(slot: int) -> None:

@@ -1,8 +1,11 @@
 """torchvision's Faster R-CNN on one feature map, run at the size of the images that it is given."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 from torchvision.models.detection.anchor_utils import AnchorGenerator
 from torchvision.models.detection.faster_rcnn import FasterRCNN, FastRCNNPredictor, TwoMLPHead
@@ -112,5 +115,17 @@ class FasterRcnnDetector(Detector):
         padded = pad_to_multiple(standardize(images), self.stride)
         features = {"0": self.rcnn.backbone(padded).float()}
         proposals, proposal_losses = self.rcnn.rpn(ImageList(padded, sizes), features, targets)
-        found, region_losses = self.rcnn.roi_heads(features, proposals, sizes, targets)
+        with _any_kernels():
+            found, region_losses = self.rcnn.roi_heads(features, proposals, sizes, targets)
         return found, proposal_losses | region_losses
+
+
+@contextmanager
+def _any_kernels() -> Iterator[None]:
+    """torchvision's deterministic RoIAlign is compiled as it runs, which needs a C compiler."""
+    mode = torch.get_deterministic_debug_mode()
+    torch.set_deterministic_debug_mode("default")
+    try:
+        yield
+    finally:
+        torch.set_deterministic_debug_mode(mode)

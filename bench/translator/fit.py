@@ -79,6 +79,8 @@ def train(
         index = bisect_right(starts, step) - 1
         trainer, step_in_phase = trainers[index], step - starts[index]
         if trainer is not entered:
+            if entered:
+                entered.leave()
             trainer.enter(method)
             entered = trainer
         losses = trainer.take_step(step_in_phase)

@@ -82,6 +82,9 @@ class PhaseTrainer:
         if self.runtime.device == "cuda" and vars(type(method)).get("replayable"):
             self.learn = Replay(self._learn)
 
+    def leave(self) -> None:
+        self.learn = self._learn  # frees a recorded graph
+
     def _draw(self, step: int, labelled_only: bool) -> Step:
         stream = f"{self.phase.name} {labelled_only}"
         source, target = (
