@@ -83,6 +83,7 @@ methods:
     discriminator_width: 24
     blocks: 2
     pool_size: 50
+    regularisation_weight: 15
     refiner_steps: 0
     discriminator_steps: 20
 
