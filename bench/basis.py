@@ -4,6 +4,8 @@ An output folder gathers the results of many commands. A record is outdated as s
 one of its names another value, whether or not that run makes the record anew.
 """
 
+from dataclasses import asdict
+
 from bench.contenders import Contender
 from bench.data_plan import DataPlan
 from bench.diagnosis.plan import DiagnosisPlan
@@ -31,10 +33,9 @@ def _data_basis(experiment: Experiment, data: DataPlan) -> Basis:
         include={"image_size", "dataset_sizes", "max_images", "split"}
         | {"target_labels", "minor_cut", "translator_data", "batches", "score_source"}
     )
-    return {
-        f"{scope}: data {data.name}": data.record.fingerprint,
-        f"{scope}: run": digest(shared, experiment.runtime, library_version("torch")),
-    }
+    shared |= asdict(experiment.runtime) | {"version of torch": library_version("torch")}
+    basis = {f"{scope}: {name}": digest(value) for name, value in shared.items()}
+    return basis | {f"{scope}: data {data.name}": data.record.fingerprint}
 
 
 def _contender_basis(experiment: Experiment, contender: Contender) -> Basis:

@@ -54,6 +54,7 @@ def command_of(experiment: Experiment, row: RowPlan, protocol: str) -> list[str]
         ("--protocols", protocol),
         ("--seeds", str(row.seed)),
         ("--device", experiment.runtime.device),
+        ("--set", f"precision={experiment.runtime.precision}"),
         *(("--data", f"{name}={relpath(folder)}") for name, folder in choices.data),
         *(("--plugin", relpath(file)) for file in choices.plugins),
         *(("--set", assignment) for assignment in choices.overrides),

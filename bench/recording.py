@@ -151,7 +151,7 @@ class Recorder:
                 learnt_on=translator_data_of(row) if row.learns_elsewhere else "",
                 adapted=declared.wants_masks and row.learnt_on.info.map_kind == "classes",
                 pretraining="the user's detector" if method is OwnWeights else method.pretraining,
-                aids=contender.shared.translator.aids.phrases() if declared.learns else [],
+                aids=contender.shared.translator.aids.phrases(method) if declared.learns else [],
             ),
         }
 

@@ -51,6 +51,13 @@ class Data(BaseModel):
     credit: str
     fingerprint: str
 
+    @property
+    def heading(self) -> str:
+        direction = f"{self.source} to {self.target}"
+        return (
+            self.title if direction.lower() == self.title.lower() else f"{self.title}: {direction}"
+        )
+
 
 class Row(BaseModel):
     """A method as one suite lists it, and what it consumed."""

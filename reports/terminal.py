@@ -22,10 +22,7 @@ STYLES = {"": "", "faint": "dim", "failed": "red"}
 def print_tables(console: Console, out: Path, cells: Sequence[CellRecord]) -> None:
     for comparison in compare(cells, [out]):
         data = comparison.data
-        heading = (
-            f"{data.title}, {data.source} to {data.target} ({comparison.suite}, "
-            f"{comparison.profile}), {data.split} split"
-        )
+        heading = f"{data.heading} ({comparison.suite}, {comparison.profile}), {data.split} split"
         console.print()
         console.print(_plain(heading, "bold"))
         if comparison.notice:

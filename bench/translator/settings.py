@@ -29,8 +29,8 @@ class Aids(BaseModel):
     scaled_init: bool = False
     plain_discriminators: bool = False
 
-    def phrases(self) -> list[str]:
-        """The aids that are on, as the report names them."""
+    def phrases(self, method: type[Method]) -> list[str]:
+        """The aids that are on, and that this method can use, as the report names them."""
         phrases = {
             "identity_steps": "{} steps of identity reconstruction first",
             "parser_steps": "parsers trained on real images for {} steps first, and kept on them",
@@ -46,6 +46,8 @@ class Aids(BaseModel):
             "plain_discriminators": "image discriminators without normalisation",
         }
         changed = self.model_dump(exclude_defaults=True)
+        if method.parser_update is Method.parser_update:
+            changed.pop("parser_steps", None)
         return [phrases[name].format(value) for name, value in changed.items()]
 
 

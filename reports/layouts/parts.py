@@ -102,7 +102,7 @@ def typeset(number: str) -> str:
 
 def duration_cell(seconds: float) -> Cell:
     if not seconds:
-        return Cell(NOT_RUN_MARK, value=0)
+        return Cell("none", value=0)
     if seconds < 60:
         return Cell("<1 s" if seconds < 1 else f"{seconds:.0f} s", value=seconds)
     text = f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

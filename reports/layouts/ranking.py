@@ -30,6 +30,8 @@ def ranking_tables(run: Sequence[Comparison]) -> list[Table]:
     rows = {key_of(row): row for comparison in run for row in comparison.rows}
     block = Block([Line([label_of(rows[key])], [c[h] for h in shown]) for key, c in lines.items()])
     caption = f"Overall ranking. {RANKING_RULE} Training time is for one seed and dataset."
+    if any(standing.gap_share is not None for standing in standings):
+        caption += " Gap closed is the mean over the scores whose gap is clear."
     if gains:
         metrics = dict.fromkeys(metric_title(board.ranking_metric) for board in gains)
         caption += f" Gains are over the baseline, in points ({', '.join(metrics)})."

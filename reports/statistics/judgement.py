@@ -23,7 +23,8 @@ INTERVAL_RULE = (
     f"Intervals are paired, and at {LEVEL:.0%} for all pairs of rows together. They cover the "
     "choice of test groups, and seed noise, which is pooled over the trained methods: one that is "
     "far less steady than the rest is less sure than it looks. Bold marks the best row and those "
-    "whose difference from it may be zero, separately with and without target labels."
+    "whose difference from it may be zero, separately with and without target labels, unless a "
+    "control is clearly above them."
 )
 GAP_RULE = (
     f"A gap counts as noise if its own {LEVEL:.0%} interval reaches zero, or if it is no more than "
@@ -106,7 +107,12 @@ class Judgement(Generic[K]):
     def bold(self) -> set[K]:
         if self._margins is None:  # every row would tie
             return set()
-        return {key for verdict in self.verdicts.values() for key in (verdict.best, *verdict.tied)}
+        return {
+            key
+            for labelled, verdict in self.verdicts.items()
+            for key in (verdict.best, *verdict.tied)
+            if not any(self._is_above(control, key) for control in self._controls(labelled))
+        }
 
     @property
     def left_out(self) -> str:
@@ -133,6 +139,10 @@ class Judgement(Generic[K]):
             return False
         controls = self._controls(self._reads_labels(key))
         return bool(controls) and all(self._is_above(key, control) for control in controls)
+
+    def trails_a_control(self, key: K) -> bool:
+        controls = self._controls(self._reads_labels(key))
+        return any(self.means[control] >= self.means[key] for control in controls)
 
     def _margins_among(self, keys: list[K]) -> Floats | None:
         places, sources = [self._places[key] for key in keys], []

@@ -64,6 +64,12 @@ def test_a_dry_run_of_paper_shows_the_papers_sizes_and_schedules(suite, tmp_path
     assert [text for text in IN_PAPER[suite] if text not in printed] == []
 
 
+def test_a_changed_setting_is_named_in_the_basis():
+    usual, other = current_basis(plan("day2night")), current_basis(plan("day2night", "threads=2"))
+    assert usual["day2night/smoke: threads"] != other["day2night/smoke: threads"]
+    assert usual["day2night/smoke: split"] == other["day2night/smoke: split"]
+
+
 def test_no_suite_outdates_another():
     bases = [current_basis(plan(suite)) for suite in SUITES]
     for one, other in combinations(bases, 2):

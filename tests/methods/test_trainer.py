@@ -225,8 +225,11 @@ def test_aids_reach_every_method_alike(name, build, step):
 
 
 def test_every_aid_that_is_on_has_a_phrase(new_job):
-    assert TranslatorSettings().aids.phrases() == []
-    assert len(new_job("cyclegan", aided=True).settings.aids.phrases()) == len(Aids.model_fields)
+    plain, parsing = (registered()[name] for name in ("cyclegan", "multimodal-auggan"))
+    assert TranslatorSettings().aids.phrases(parsing) == []
+    aids = new_job("cyclegan", aided=True).settings.aids
+    assert len(aids.phrases(parsing)) == len(Aids.model_fields)
+    assert aids.phrases(plain) == [each for each in aids.phrases(parsing) if "parser" not in each]
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def test_spread_is_the_sample_deviation_and_one_seed_has_none():
 
 def test_bold_is_the_best_and_its_ties_in_each_league_and_never_the_reference(seeded):
     scores = {"source-only": 10, "darken": 25, "cyclegan": 5, "munit": 24.9}
-    board = board_of(seeded(scores | {"auggan": 20, "label-cyclegan": 15, "real-target": 40}))
+    board = board_of(seeded(scores | {"auggan": 28, "label-cyclegan": 15, "real-target": 40}))
     assert bold(board) == ["darken", "munit", "auggan"]
     entries = by_method(board)
     assert entries["darken"].gap_share == pytest.approx(0.5)

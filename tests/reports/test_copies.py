@@ -48,6 +48,15 @@ def test_each_format_keeps_the_numbers_and_their_marks():
     ]
 
 
+def test_an_interval_is_two_numbers_in_a_sheet():
+    gain = Cell("+2.1", "(\N{MINUS SIGN}0.3 to 4.6)")
+    table = Table("Gains.", ["Images"], [Heading("Gain")], [Block([Line(["UNIT"], [gain])])])
+    assert as_csv(table).split("\n")[:2] == [
+        "Images,Gain,Gain (low),Gain (high)",
+        "UNIT,2.1,-0.3,4.6",
+    ]
+
+
 def test_many_methods_run_down_a_latex_page(full_run):
     detection = parts_of(compare(full_run)[0])["Scores"][0]
     assert "\nreal-target & 52.5 {\\scriptsize $\\pm$0.7} & 100\\% & 26.2" in as_latex(detection)

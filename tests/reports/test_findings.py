@@ -31,6 +31,15 @@ def test_it_says_when_nothing_beats_the_controls(seeded):
     assert level.endswith("it ties with darken.")
 
 
+def test_the_only_labelled_method_is_no_winner_if_it_loses_to_a_control(seeded, cell):
+    scores = CONTROLS | {"label-cyclegan": 3}
+    text, _ = answer([cell(*pair) for pair in scores.items()])
+    assert "With target labels, no method beats the controls: label-cyclegan" in text
+    (comparison,) = compare(seeded(scores))
+    (board,) = comparison.judged
+    assert [entry.row.method for entry in board.entries if entry.best_in] == ["darken"]
+
+
 def test_one_seed_names_no_winner(cell):
     text, caveat = answer([cell(*pair) for pair in (CONTROLS | {"cyclegan": 30}).items()])
     assert "cyclegan scores highest (AP50 30.0), +20.0 over source-only" in text

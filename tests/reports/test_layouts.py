@@ -182,7 +182,7 @@ def test_ship_shows_the_gain_at_night_beside_what_is_forgotten(seeded, exhibits,
     assert texts(exhibits(cells)[0]) == {
         "source-only": ["10.0", "", "*55.0", ""],
         "cyclegan": ["*20.0", "+10.0", "50.0", f"{MINUS}5.0"],
-        "real-target": ["*30.0", "+20.0", "*45.0", f"{MINUS}10.0"],
+        "real-target": ["*30.0", "+20.0", "45.0", f"{MINUS}10.0"],
     }
     assert f"on source images changes by {MINUS}5.0 (" in findings_of(compare(cells))[0].text
     assert re.search(rf"cyclegan .* \+10\.0 .* {MINUS}5\.0", printed(tmp_path, cells))
