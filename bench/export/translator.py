@@ -15,7 +15,6 @@ from torch import Tensor
 
 from bench.errors import UsageError
 from bench.export.rows import RowChoice, name_of, records_of
-from bench.export.winograd import use_winograd
 from bench.fingerprints import digest, settings_digest
 from bench.recipe import arguments_for, translating_code
 from bench.seeding import seed_generators
@@ -27,6 +26,7 @@ from bench.translator.translate import translate_set
 from bench.work import Runtime
 from bench_datasets.files import content_hash
 from bench_datasets.image_set import ImageSet
+from methods.convolutions import Conv2d
 from methods.registry import registered
 
 PROBE_SIDE = 64
@@ -71,8 +71,9 @@ class LoadedTranslator:
         )
         self._turn = threading.Lock()
         self.is_pure = bool(vars(type(method)).get("replayable")) and not self._draws_at_random()
-        if self.is_pure and (runtime.device, runtime.precision) == ("cpu", "float32"):
-            use_winograd(method)
+        for layer in method.modules():
+            if isinstance(layer, Conv2d):
+                layer.weights_are_fixed = self.is_pure
 
     def _draws_at_random(self) -> bool:
         pixels = np.random.default_rng(0).integers(256, size=(1, PROBE_SIDE, PROBE_SIDE, 3))

@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from torch import nn
 from torch.optim.optimizer import register_optimizer_step_pre_hook
 
@@ -20,6 +22,14 @@ from benchmarks.stock import main_phase, stock_learner
 from methods import Step
 from methods.convolutions import Conv2d, DoublingConv2d
 from methods.registry import GANS
+from methods.winograd import winograd_conv2d, winograd_kernels
+
+
+def assert_same_values_and_gradients(ours, stock, inputs, **tolerance):
+    torch.testing.assert_close(ours, stock, **tolerance)
+    gradient = torch.randn_like(ours)
+    gradients = (torch.autograd.grad(each, inputs, gradient) for each in (ours, stock))
+    torch.testing.assert_close(*gradients, **tolerance)
 
 
 @pytest.mark.parametrize("size", [(12, 10), (9, 10)])
@@ -36,10 +46,53 @@ def test_convolutions_have_torchs_values_and_gradients(make, size):
     layer = make().double()
     maps = torch.randn(2, 32, *size, dtype=torch.double, requires_grad=True)
     stock = nn.Conv2d if isinstance(layer, nn.Conv2d) else nn.ConvTranspose2d
-    outputs = layer(maps), stock.forward(layer, maps)
-    torch.testing.assert_close(*outputs)
-    gradient, inputs = torch.randn_like(outputs[0]), [maps, *layer.parameters()]
-    torch.testing.assert_close(*(torch.autograd.grad(each, inputs, gradient) for each in outputs))
+    inputs = [maps, *layer.parameters()]
+    assert_same_values_and_gradients(layer(maps), stock.forward(layer, maps), inputs)
+
+
+@settings(max_examples=25, derandomize=True, deadline=None, database=None)
+@given(
+    count=st.integers(1, 2),
+    size=st.tuples(st.integers(2, 11), st.integers(2, 11)),
+    mode=st.sampled_from(["reflect", "zeros"]),
+    bias=st.booleans(),
+)
+def test_winograd_has_torchs_values_and_gradients(count, size, mode, bias):
+    layer = nn.Conv2d(5, 7, 3, padding=1, padding_mode=mode, bias=bias).double()
+    maps = torch.randn(count, 5, *size, dtype=torch.double, requires_grad=True)
+    ours = winograd_conv2d(maps, winograd_kernels(layer.weight), layer.bias, mode == "reflect")
+    assert_same_values_and_gradients(ours, layer(maps), [maps, *layer.parameters()])
+
+
+@pytest.mark.parametrize(
+    ("make", "through"),
+    [
+        (lambda: Conv2d(128, 128, 3, padding=1, padding_mode="reflect"), "Permute"),
+        (lambda: Conv2d(128, 64, 4, stride=2, padding=1, bias=False), "_Planar"),
+        (lambda: Conv2d(128, 64, 3, padding=1, padding_mode="reflect"), "Add"),
+        (lambda: DoublingConv2d(128, 64, bias=False), "_Planar"),
+    ],
+)
+def test_wide_float32_convolutions_take_their_own_paths_to_the_same(make, through, monkeypatch):
+    monkeypatch.setattr("methods.convolutions.INSTRUCTIONS", "AVX2")
+    torch.manual_seed(0)
+    layer = make().to(memory_format=torch.channels_last)
+    maps = torch.randn(2, 128, 23, 26).to(memory_format=torch.channels_last).requires_grad_()
+    stock = nn.Conv2d if isinstance(layer, nn.Conv2d) else nn.ConvTranspose2d
+    ours, inputs = layer(maps), [maps, *layer.parameters()]
+    assert through in ours.grad_fn.name()
+    assert_same_values_and_gradients(ours, stock.forward(layer, maps), inputs, atol=5e-3, rtol=0)
+
+
+def test_a_layer_follows_its_weights_unless_they_are_said_to_be_fixed(monkeypatch):
+    monkeypatch.setattr("methods.convolutions.INSTRUCTIONS", "AVX2")
+    layer, maps = Conv2d(128, 128, 3, padding=1, bias=False), torch.randn(1, 128, 32, 32)
+    with torch.no_grad():
+        before = layer(maps)
+        layer.weight *= 2
+        assert torch.equal(layer(maps), 2 * before)
+        layer.weights_are_fixed = True
+        assert all(torch.equal(layer(maps), 2 * before) for _ in range(2))
 
 
 def placed(step, **where):
