@@ -1,4 +1,4 @@
-# A first table that means something, in about 20 minutes a dataset on two cores.
+# A first table that means something, in 20 to 25 minutes a dataset on two cores.
 notice: Small networks, small images and short training. The order of methods may change with scale.
 seeds: [0]
 image_size: 160x96
