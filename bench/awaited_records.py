@@ -1,6 +1,5 @@
 """Records that wait for the stages from which they are made."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -27,10 +26,6 @@ class AwaitedRecords:
         self._wanted = [
             _Wanted(make, to_run.intersection(stages)) for make, stages in _sources(plan, recorder)
         ]
-        self._waiting_for: dict[Stage, list[_Wanted]] = defaultdict(list)
-        for wanted in self._wanted:
-            for stage in wanted.lacks:
-                self._waiting_for[stage].append(wanted)
 
     def stored(self) -> list[AnyRecord]:
         return [wanted.make(None) for wanted in self._wanted if not wanted.lacks]
@@ -38,7 +33,7 @@ class AwaitedRecords:
     def after(self, stage: Stage, failure: Failure | None) -> list[AnyRecord]:
         """Those that the end of this stage completes, or fails."""
         records = []
-        for wanted in self._waiting_for.pop(stage, []):
+        for wanted in self._wanted:
             if stage in wanted.lacks:
                 wanted.lacks = set() if failure else wanted.lacks - {stage}
                 if not wanted.lacks:

@@ -87,7 +87,7 @@ def _verdict(judgement: Judgement[RowKey], verdict: Verdict[RowKey], metric: str
     labelled = bool(rows[best].target_labels)
     league = [key for key in judgement.rivals if bool(rows[key].target_labels) == labelled]
     if any(not rows[key].control for key in league) and any(r.control for r in rows.values()):
-        if rows[best].control or judgement.trails_a_control(best):
+        if not judgement.outscores_controls(best):
             text = f"no method beats the controls: {text}"
         elif verdict.names_winner and not any(map(judgement.beats_controls, league)):
             text = f"no method clearly beats the controls: {text}"

@@ -140,9 +140,10 @@ class Judgement(Generic[K]):
         controls = self._controls(self._reads_labels(key))
         return bool(controls) and all(self._is_above(key, control) for control in controls)
 
-    def trails_a_control(self, key: K) -> bool:
+    def outscores_controls(self, key: K) -> bool:
+        """By its mean alone. A control does not, as it is one of them."""
         controls = self._controls(self._reads_labels(key))
-        return any(self.means[control] >= self.means[key] for control in controls)
+        return all(self.means[key] > self.means[control] for control in controls)
 
     def _margins_among(self, keys: list[K]) -> Floats | None:
         places, sources = [self._places[key] for key in keys], []

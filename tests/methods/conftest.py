@@ -135,8 +135,13 @@ def build():
 
 
 @pytest.fixture
-def step():
+def new_step():
     def batch():
         return Batch(torch.rand(3, 3, 32, 32) * 2 - 1, torch.randint(3, (3, 32, 32)))
 
-    return Step(batch(), batch())
+    return lambda: Step(batch(), batch())
+
+
+@pytest.fixture
+def step(new_step):
+    return new_step()

@@ -139,21 +139,14 @@ def compared(method, learn, step):
     return losses, plain_losses, torch.stack([(a - b).norm() / b.norm() for a, b in pairs])
 
 
-def random_step(seed):
-    torch.manual_seed(seed)
-    source, target = (
-        Batch(torch.rand(3, 3, 32, 32) * 2 - 1, torch.randint(3, (3, 32, 32))) for _ in range(2)
-    )
-    return Step(source, target)
-
-
 @pytest.mark.parametrize("name", GANS)
-def test_a_float32_step_agrees_with_the_plain_loop(build, name):
+def test_a_float32_step_agrees_with_the_plain_loop(build, new_step, name):
     method = build(name)
 
     def error(seed):
         ours = our_learner(deepcopy(method), Runtime())
-        losses, plain_losses, errors = compared(method, ours, random_step(seed))
+        torch.manual_seed(seed)
+        losses, plain_losses, errors = compared(method, ours, new_step())
         assert losses == pytest.approx(plain_losses, rel=1e-4, abs=1e-5)
         return errors.max()
 
@@ -165,17 +158,17 @@ def test_a_float32_step_agrees_with_the_plain_loop(build, name):
 @pytest.mark.parametrize("name", GANS)
 def test_a_bfloat16_step_is_as_near_to_the_plain_loop_as_its_own_rounding(build, step, name):
     method, half = build(name), Runtime(precision="bfloat16")
-    *_, rounding = compared(method, half.autocast()(stock_learner(deepcopy(method))), step)
+    rounded, _, rounding = compared(method, half.autocast()(stock_learner(deepcopy(method))), step)
     losses, plain_losses, errors = compared(method, our_learner(deepcopy(method), half), step)
-    assert losses == pytest.approx(plain_losses, rel=0.03, abs=0.003)
+    assert [rounded, losses] == [pytest.approx(plain_losses, rel=0.03, abs=0.003)] * 2
     assert (errors < 1.5 * rounding + 0.02).all()
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA card")
 @pytest.mark.parametrize("name", GANS)
-def test_a_replayed_step_learns_what_a_plain_one_does(build, name, monkeypatch):
+def test_a_replayed_step_learns_what_a_plain_one_does(build, new_step, name, monkeypatch):
     monkeypatch.setattr(torch.backends.cudnn, "deterministic", True)
-    steps = [random_step(seed) for seed in range(PLAIN_STEPS + 4)]
+    steps = [new_step() for _ in range(PLAIN_STEPS + 4)]
     original, curves = build(name), []
     for replayable in (True, False):
         method = deepcopy(original).to("cuda", memory_format=layout_of(original))
