@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from methods import Losses, Method, Phase, Step
-from methods.convolutions import Conv2d, DoublingConv2d
+from methods.convolutions import Conv2d, DoublingConv2d, Upsampled5x5
 from methods.norms import LayerNorm
 
 
@@ -34,6 +34,7 @@ def stock_layers() -> Iterator[None]:
     with (
         patch.object(Conv2d, "forward", nn.Conv2d.forward),
         patch.object(DoublingConv2d, "forward", nn.ConvTranspose2d.forward),
+        patch.object(Upsampled5x5, "forward", Upsampled5x5.plainly),
         patch.object(LayerNorm, "forward", _layer_norm),
         patch("methods.norms.instance_norm", _instance_norm),
     ):

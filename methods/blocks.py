@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from methods.convolutions import Conv2d, DoublingConv2d
+from methods.convolutions import Conv2d, DoublingConv2d, Upsampled5x5
 from methods.interface import LayerAids
 from methods.norms import InstanceNorm, StyledNorm
 
@@ -181,7 +181,9 @@ class Layers:
             doubling = self._sub_pixel(inputs, layer.width, normed=normed, last=False)
         elif resize:
             conv = self.conv(inputs, layer._replace(stride=1), normed=normed)
-            doubling = [nn.Upsample(scale_factor=2), conv]
+            doubling = (
+                [Upsampled5x5(conv)] if layer.kernel == 5 else [nn.Upsample(scale_factor=2), conv]
+            )
         else:
             bias = self.bias_before_norm or not normed
             transposed = DoublingConv2d(inputs, layer.width, bias)

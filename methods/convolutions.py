@@ -14,6 +14,7 @@ MANY_INPUTS = 32
 WIDE = 64
 WINOGRAD_CHANNELS = 128  # with fewer, the additions cost more than the multiplications saved
 MANY_PIXELS = 1024  # with fewer, reading four times the weights does
+SHORTEST_FOLDED_SIDE = 16  # of less, the edges are most of the work
 INSTRUCTIONS = torch.backends.cpu.get_cpu_capability()
 
 
@@ -25,6 +26,11 @@ def _is_large_float32_work(maps: Tensor, weight: Tensor, channels: int) -> bool:
         and not torch.is_autocast_enabled("cpu")
         and maps.numel() >= MANY_PIXELS * maps.shape[1]
     )
+
+
+def _suits_winograd(maps: Tensor, weight: Tensor) -> bool:
+    has_avx = INSTRUCTIONS.startswith("AVX")
+    return has_avx and _is_large_float32_work(maps, weight, WINOGRAD_CHANNELS)
 
 
 def _wants_planar_gradient(maps: Tensor, weight: Tensor) -> bool:
@@ -69,13 +75,18 @@ def _with_bias(maps: Tensor, bias: Tensor | None) -> Tensor:
     return maps if bias is None else maps.add_(bias.to(maps.dtype)[:, None, None])
 
 
+def _for_four(bias: Tensor | None) -> Tensor | None:
+    return None if bias is None else bias[:, None].expand(-1, 4).flatten()
+
+
 class Conv2d(nn.Conv2d):
     _fixed_kernels: Tensor | None = None
     weights_are_fixed = False  # a promise that lets it keep what it derives from them
 
     def forward(self, maps: Tensor) -> Tensor:
         padding, reflect = self.padding, self.padding_mode == "reflect"
-        if self._suits_winograd(maps):
+        is_3x3 = (self.kernel_size, self.stride, padding) == ((3, 3), (1, 1), (1, 1))
+        if is_3x3 and _suits_winograd(maps, self.weight):
             return winograd_conv2d(maps, self._winograd_kernels(), self.bias, reflect)
         if reflect:
             # On a CPU, autocast would pad in float32, between two copies.
@@ -90,13 +101,6 @@ class Conv2d(nn.Conv2d):
             geometry = _Geometry(self.stride, padding)
             return _with_bias(_PlanarWeightGradient.apply(maps, self.weight, geometry), self.bias)
         return functional.conv2d(maps, self.weight, self.bias, self.stride, padding)
-
-    def _suits_winograd(self, maps: Tensor) -> bool:
-        return (
-            (self.kernel_size, self.stride, self.padding) == ((3, 3), (1, 1), (1, 1))
-            and INSTRUCTIONS.startswith("AVX")
-            and _is_large_float32_work(maps, self.weight, WINOGRAD_CHANNELS)
-        )
 
     def _winograd_kernels(self) -> Tensor:
         if not self.weights_are_fixed:
@@ -117,8 +121,43 @@ class Conv2d(nn.Conv2d):
             for down in (0, 1)
             for right in (0, 1)
         ]
-        bias = None if self.bias is None else self.bias[:, None].expand(-1, 4).flatten()
-        return torch.stack(kernels, dim=1).flatten(0, 1), bias
+        return torch.stack(kernels, dim=1).flatten(0, 1), _for_four(self.bias)
+
+
+class Upsampled5x5(nn.Module):
+    """Nearest-neighbour doubling, then a 5x5 convolution, in a third of the multiplications.
+
+    Such a kernel covers only 3x3 of the pixels before the doubling.
+    """
+
+    def __init__(self, conv: nn.Conv2d) -> None:
+        super().__init__()
+        self.conv = conv
+
+    def plainly(self, maps: Tensor) -> Tensor:
+        return self.conv(functional.interpolate(maps, scale_factor=2))
+
+    def forward(self, maps: Tensor) -> Tensor:
+        if min(maps.shape[-2:]) < SHORTEST_FOLDED_SIDE:
+            return self.plainly(maps)
+        weight, bias = _folded(_folded(self.conv.weight, -2), -1), _for_four(self.conv.bias)
+        if _suits_winograd(maps, weight):
+            made = winograd_conv2d(maps, winograd_kernels(weight), bias, reflect=False)
+        else:
+            made = functional.conv2d(maps, weight, bias, padding=1)
+        made = functional.pixel_shuffle(made, 2)
+        if self.conv.padding_mode == "reflect":  # which is no doubled pixel, so edges are redone
+            for edge in (slice(None, 2), slice(-2, None)):
+                made[..., edge, :] = self.plainly(maps[..., edge, :])[..., edge, :]
+                made[..., edge] = self.plainly(maps[..., edge])[..., edge]
+        return made
+
+
+def _folded(weight: Tensor, axis: int) -> Tensor:
+    """Five taps on doubled pixels as three on single ones, for the even and the odd output."""
+    a, b, c, d, e = weight.unbind(axis)
+    even, odd = torch.stack([a + b, c + d, e], axis), torch.stack([a, b + c, d + e], axis)
+    return torch.stack([even, odd], dim=1).flatten(0, 1)
 
 
 class DoublingConv2d(nn.ConvTranspose2d):

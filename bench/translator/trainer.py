@@ -1,9 +1,11 @@
 """Runs the phases that a method declares, one step at a time."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from bench.loop import Stateful
 from bench.translator.batches import Sampler
@@ -13,12 +15,24 @@ from bench.work import Runtime
 from methods import Losses, Method, Phase, Step, Update
 
 
+@contextmanager
+def _frozen(weights: list[Tensor]) -> Iterator[None]:
+    for weight in weights:
+        weight.requires_grad_(False)
+    try:
+        yield
+    finally:
+        for weight in weights:
+            weight.requires_grad_(True)
+
+
 class Updater:
     """An update with its state: the optimiser and the image pools."""
 
     def __init__(self, update: Update, runtime: Runtime) -> None:
         self.update, self.runtime = update, runtime
         self.weights = [weight for weight in update.parameters() if weight.requires_grad]
+        self.other_weights: list[Tensor] = []  # of the method
         adam, pool = update.optimiser, update.pool
         self.rate = torch.zeros((), device=runtime.device)  # a replayed step cannot see a new float
         self.optimiser = torch.optim.Adam(
@@ -42,9 +56,10 @@ class Updater:
             outputs = {name: output.detach() for name, output in step.outputs.items()}
             outputs |= {name: pool.exchange(outputs[name]) for name, pool in self.pools.items()}
             step = replace(step, outputs=outputs)
-        with self.runtime.autocast():
+        # Both spare other networks' weight gradients: the inputs alone do not reach into a layer
+        # that has a backward pass of its own, and freezing comes too late for `generate`.
+        with self.runtime.autocast(), _frozen(self.other_weights):
             losses = self.update.losses(step)
-        # Naming the inputs spares the weight gradients of every other network on the way.
         torch.stack([loss.float() for loss in losses.values()]).sum().backward(inputs=self.weights)
         if adam.clip_norm is not None:
             nn.utils.clip_grad_norm_(self.weights, adam.clip_norm, foreach=True)
@@ -79,6 +94,9 @@ class PhaseTrainer:
         for update in self.phase.updates:
             for network in update.networks:
                 network.train()
+        learnt = {weight for weight in method.parameters() if weight.requires_grad}
+        for updater in self.updaters:
+            updater.other_weights = list(learnt.difference(updater.weights))
         if self.runtime.device == "cuda" and vars(type(method)).get("replayable"):
             self.learn = Replay(self._learn)
 

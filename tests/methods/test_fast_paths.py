@@ -20,7 +20,7 @@ from bench_datasets.image_set import ImageSet
 from bench_datasets.samples import Batch, Size
 from benchmarks.stock import main_phase, stock_learner
 from methods import Step
-from methods.convolutions import Conv2d, DoublingConv2d
+from methods.convolutions import Conv2d, DoublingConv2d, Upsampled5x5
 from methods.registry import GANS
 from methods.winograd import winograd_conv2d, winograd_kernels
 
@@ -84,6 +84,20 @@ def test_wide_float32_convolutions_take_their_own_paths_to_the_same(make, throug
     assert_same_values_and_gradients(ours, stock.forward(layer, maps), inputs, atol=5e-3, rtol=0)
 
 
+@pytest.mark.parametrize("mode", ["reflect", "zeros"])
+@pytest.mark.parametrize(
+    ("inputs", "size", "dtype", "atol"),
+    [(3, (16, 19), torch.double, 1e-9), (128, (32, 33), torch.float, 5e-3)],
+    ids=["direct", "winograd"],
+)
+def test_a_5x5_kernel_folds_over_the_doubling(inputs, size, dtype, atol, mode):
+    torch.manual_seed(0)
+    conv = nn.Conv2d(inputs, 32, 5, padding=2, padding_mode=mode, dtype=dtype)
+    maps = torch.randn(1, inputs, *size, dtype=dtype, requires_grad=True)
+    ours, stock = Upsampled5x5(conv)(maps), conv(nn.Upsample(scale_factor=2)(maps))
+    assert_same_values_and_gradients(ours, stock, [maps, *conv.parameters()], atol=atol, rtol=0)
+
+
 def test_a_layer_follows_its_weights_unless_they_are_said_to_be_fixed(monkeypatch):
     monkeypatch.setattr("methods.convolutions.INSTRUCTIONS", "AVX2")
     layer, maps = Conv2d(128, 128, 3, padding=1, bias=False), torch.randn(1, 128, 32, 32)
@@ -129,6 +143,15 @@ def losses_and_gradients(learn, step):
     torch.manual_seed(1)
     with register_optimizer_step_pre_hook(note):
         return {name: loss.item() for name, loss in learn(step).items()}, gradients
+
+
+def test_an_update_sees_other_networks_as_frozen_and_leaves_them_as_they_were(build, step):
+    method, seen = build("cyclegan"), []
+    judge = method.target_discriminator
+    judge.register_forward_pre_hook(lambda *_: seen.append(next(judge.parameters()).requires_grad))
+    our_learner(method, Runtime())(step)
+    assert seen[0] is False and all(seen[1:]) and seen[1:]
+    assert all(weight.requires_grad for weight in method.parameters())
 
 
 def compared(method, learn, step):
