@@ -3,6 +3,7 @@
 import argparse
 import hashlib
 import json
+import os
 import subprocess
 import sys
 import time
@@ -43,7 +44,7 @@ class Figures:
 @dataclass(frozen=True)
 class _Sample:
     time: float
-    used: float  # processor seconds so far, of all processes
+    used: float  # processor seconds so far, of all its processes and the watch
     used_by_main: float
     started: bool
     has_row: bool
@@ -55,7 +56,7 @@ class _Watch:
         self.peak_bytes = 0
         self.stored: dict[Path, tuple[float, int]] = {}  # when, and how many bytes
         self._main, self._out = psutil.Process(pid), out
-        self._used = {pid: 0.0}
+        self._used, self._used_before = {pid: 0.0}, time.process_time()
 
     def look(self) -> None:
         weigh, memory = len(self.samples) % SAMPLES_A_WEIGHING == 1, 0
@@ -66,6 +67,8 @@ class _Watch:
                     info = process.memory_full_info()
                     memory += getattr(info, "pss", info.rss)
         self.peak_bytes = max(self.peak_bytes, memory)
+        # Watching takes a core from a worker that was ready to use it.
+        self._used[os.getpid()] = time.process_time() - self._used_before
         self.note_stored()
         started = any(self._out.glob("store/data/*"))
         has_row = any(file.parts[-3] == "score" for file in self.stored)
