@@ -191,6 +191,7 @@ def test_a_bfloat16_step_is_as_near_to_the_plain_loop_as_its_own_rounding(build,
 @pytest.mark.parametrize("name", GANS)
 def test_a_replayed_step_learns_what_a_plain_one_does(build, new_step, name, monkeypatch):
     monkeypatch.setattr(torch.backends.cudnn, "deterministic", True)
+    torch.manual_seed(0)
     steps = [new_step() for _ in range(PLAIN_STEPS + 4)]
     original, curves = build(name), []
     for replayable in (True, False):
