@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from pydantic import TypeAdapter, ValidationError
 
+from bench.config.settings import ImageSize
 from bench.errors import UsageError
 from bench.export import detector, inputs, training_set
 from bench.export.folder import FolderOptions, FolderResult, FolderTranslation
@@ -20,7 +21,6 @@ from bench.export.translator import open_translator
 from bench.machine import choose_runtime
 from bench.offline import keep_libraries_offline
 from bench.plugins import load_plugins
-from bench.settings import ImageSize
 from bench_datasets.dataset import DataError
 from bench_datasets.decoding import resize_mask
 from bench_datasets.samples import Size

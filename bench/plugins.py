@@ -9,7 +9,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 
 from bench.errors import UsageError
-from bench.fingerprints import METHODS_GROUP, digest, method_packages
+from bench.storage.fingerprints import METHODS_GROUP, digest, method_packages
 from methods.registry import registered
 
 _log = logging.getLogger(__name__)

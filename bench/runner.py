@@ -7,18 +7,18 @@ from pathlib import Path
 
 from rich.console import Console
 
-from bench.awaited_records import AwaitedRecords
-from bench.background_mirror import BackgroundMirror
-from bench.basis import current_basis
-from bench.cleaning import claim
-from bench.mlflow_mirror import MirrorError, MlflowMirror
-from bench.placement import Placement
-from bench.planner import Plan
-from bench.progress import ProgressDisplay
-from bench.recording import Recorder
-from bench.scheduler import Scheduler
+from bench.execution.placement import Placement
+from bench.execution.progress import ProgressDisplay
+from bench.execution.scheduler import Scheduler
+from bench.planning.planner import Plan
+from bench.recording.awaited_records import AwaitedRecords
+from bench.recording.basis import current_basis
+from bench.recording.recorder import Recorder
 from bench.stage import Failure, Stage
-from bench.store import Store
+from bench.storage.cleaning import claim
+from bench.storage.store import Store
+from bench.tracking.background_mirror import BackgroundMirror
+from bench.tracking.mlflow_mirror import MirrorError, MlflowMirror
 from reports.files import write_atomically
 from reports.page import write_report
 from reports.record_folder import RecordFolder

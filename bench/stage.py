@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from bench.code_watch import EditTimes
+from bench.storage.code_watch import EditTimes
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 import torch
 
 from bench.cores import usable_cores
+from bench.execution.worker import configure_cuda
 from bench.machine import choose_runtime, origin
 from bench.offline import keep_libraries_offline
-from bench.worker import configure_cuda
 from benchmarks import (
     folder_translation,
     harness,

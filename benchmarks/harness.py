@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from bench.cores import usable_cores
-from bench.store import MANIFEST
+from bench.storage.store import MANIFEST
 from benchmarks.timing import BENCH, Row, time_command
 
 QUICK = ("--suite", "day2night", "--profile", "quick")

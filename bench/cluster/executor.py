@@ -11,12 +11,12 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from bench.cluster.node import Admission
 from bench.errors import UsageError
-from bench.executor import unpack
+from bench.execution.executor import unpack
+from bench.execution.messages import Died, Done, Message, Order, Ready, Setup
+from bench.execution.worker_process import WorkerProcess
 from bench.machine import WORKER_BYTES, WORKERS_PER_CARD, choose_runtime
-from bench.messages import Died, Done, Message, Order, Ready, Setup
-from bench.store import MANIFEST
+from bench.storage.store import MANIFEST
 from bench.work import Runtime
-from bench.worker_process import WorkerProcess
 
 PATIENCE_SECONDS = 60.0
 

@@ -14,14 +14,14 @@ from typing import Any
 
 from pydantic import RootModel
 
-from bench.code_watch import EditTimes, edit_times
+from bench.config.experiment import all_protocols
 from bench.errors import UsageError
-from bench.experiment import all_protocols
-from bench.fingerprints import class_modules, code_digest, code_files, settings_digest
 from bench.machine import LIBRARIES, choose_runtime, library_version
 from bench.offline import keep_libraries_offline
-from bench.planner import Plan
+from bench.planning.planner import Plan
 from bench.plugins import load_plugins
+from bench.storage.code_watch import EditTimes, edit_times
+from bench.storage.fingerprints import class_modules, code_digest, code_files, settings_digest
 from bench.work import Runtime
 from methods.registry import registered
 

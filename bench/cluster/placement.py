@@ -6,11 +6,11 @@ from pathlib import Path
 
 from bench.cluster.executor import RayExecutor, cluster_runtime, cluster_workers
 from bench.cluster.node import admission_for
-from bench.executor import LocalExecutor
-from bench.experiment import Choices, Experiment, resolve
+from bench.config.experiment import Choices, Experiment, resolve
+from bench.execution.executor import LocalExecutor
+from bench.execution.scheduler import Scheduler
 from bench.machine import default_workers
-from bench.planner import Plan
-from bench.scheduler import Scheduler
+from bench.planning.planner import Plan
 from bench.work import Runtime
 
 

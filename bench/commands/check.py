@@ -12,8 +12,8 @@ from rich.table import Table
 from bench.commands import plain_console
 from bench.commands.check_method import check_method
 from bench.commands.run import choices_of
+from bench.config.experiment import Experiment, resolve
 from bench.errors import UsageError
-from bench.experiment import Experiment, resolve
 from bench.inspection.census import Counts, Part, count, list_parts
 from bench.inspection.contact_sheet import contact_sheet
 from bench.offline import keep_libraries_offline

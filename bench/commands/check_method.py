@@ -6,9 +6,9 @@ from tempfile import TemporaryDirectory
 
 from bench.commands import plain_console
 from bench.commands.run import choices_of
-from bench.contract import check_contract
+from bench.config.experiment import resolve
 from bench.errors import UsageError
-from bench.experiment import resolve
+from bench.inspection.contract import check_contract
 from bench.translator.job import TranslatorJob
 from bench.work import Work
 from bench_datasets.prepare import prepare

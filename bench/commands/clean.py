@@ -5,12 +5,12 @@ from pathlib import Path
 
 from rich.filesize import decimal
 
-from bench.cleaning import unused
 from bench.commands import plain_console
 from bench.errors import UsageError
-from bench.lock import exclusive_use
-from bench.output_folder import RUN_MARKER
-from bench.store import discard
+from bench.storage.cleaning import unused
+from bench.storage.lock import exclusive_use
+from bench.storage.output_folder import RUN_MARKER
+from bench.storage.store import discard
 
 
 def clean(options: Namespace) -> int:

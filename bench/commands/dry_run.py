@@ -7,12 +7,12 @@ from pathlib import Path
 from rich.console import Console
 from rich.filesize import decimal
 
-from bench.captions import describe
-from bench.estimate import Estimate, estimate
-from bench.executor import LocalExecutor
-from bench.planner import Plan
+from bench.execution.executor import LocalExecutor
+from bench.planning.estimate import Estimate, estimate
+from bench.planning.planner import Plan
+from bench.recording.captions import describe
 from bench.stage import Stage
-from bench.store import Store
+from bench.storage.store import Store
 
 
 def list_stages(plan: Plan, out: Path, console: Console) -> list[Stage]:

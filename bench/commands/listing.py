@@ -5,10 +5,10 @@ from argparse import Namespace
 from pydantic import ValidationError
 
 from bench.commands import plain_console
-from bench.experiment import all_protocols
+from bench.config.experiment import all_protocols
+from bench.config.settings_files import built_in
 from bench.offline import keep_libraries_offline
 from bench.plugins import load_plugins
-from bench.settings_files import built_in
 from bench_datasets.registry import READERS
 from methods import Method
 from methods.registry import registered

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from bench.commands import plain_console
 from bench.errors import UsageError
-from bench.lock import exclusive_use
-from bench.output_folder import MERGE_MARKER, require_free_or_marked
+from bench.storage.lock import exclusive_use
+from bench.storage.output_folder import MERGE_MARKER, require_free_or_marked
 from reports.files import write_atomically
 from reports.merge import merge
 from reports.page import write_page, write_report

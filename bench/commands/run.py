@@ -12,16 +12,16 @@ from rich.console import Console
 from bench.cluster.connection import connected
 from bench.commands import plain_console
 from bench.commands.dry_run import list_stages, print_estimate
+from bench.config.experiment import Choices, Experiment, how_to_give
 from bench.errors import UsageError
-from bench.experiment import Choices, Experiment, how_to_give
-from bench.lock import exclusive_use
+from bench.execution.placement import Placement, ThisMachine
+from bench.execution.progress import clock
 from bench.offline import keep_libraries_offline
-from bench.output_folder import RUN_MARKER, mark_as_run, require_free_or_marked
-from bench.placement import Placement, ThisMachine
-from bench.planner import Plan, make_plan
-from bench.progress import clock
+from bench.planning.planner import Plan, make_plan
 from bench.runner import Outcome, Runner
-from bench.store import Store
+from bench.storage.lock import exclusive_use
+from bench.storage.output_folder import RUN_MARKER, mark_as_run, require_free_or_marked
+from bench.storage.store import Store
 from reports.records import CellRecord
 from reports.terminal import print_tables
 

@@ -1,11 +1,11 @@
 """The diagnoses in words, for their records."""
 
-from bench.cell_plan import CellPlan
-from bench.data_plan import DataPlan
 from bench.diagnosis import realism, survival
 from bench.diagnosis.features import TITLES
 from bench.diagnosis.matching import LEAST_IOU
 from bench.diagnosis.settings import DiagnosisSettings
+from bench.planning.cell_plan import CellPlan
+from bench.planning.data_plan import DataPlan
 from bench.protocols import load_protocol
 from reports.records import Task
 

@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from bench.cell_plan import CellPlan
-from bench.data_plan import Part
 from bench.diagnosis import captions
 from bench.diagnosis.settings import DiagnosisSettings
-from bench.fingerprints import code_digest, digest, settings_digest
 from bench.machine import library_version
 from bench.outside.plan import why_not_outside
 from bench.own_weights import OwnWeights
+from bench.planning.cell_plan import CellPlan
+from bench.planning.data_plan import Part
+from bench.planning.row_plan import RowPlan
+from bench.planning.stage_maker import INFERENCE_EFFORT, StageMaker
 from bench.protocols import PROTOCOLS, load_protocol
-from bench.row_plan import RowPlan
 from bench.stage import Stage
-from bench.stage_maker import INFERENCE_EFFORT, StageMaker
+from bench.storage.fingerprints import code_digest, digest, settings_digest
 from reports.records import Task
 from reports.rows import REAL_TARGET, SOURCE_ONLY
 

@@ -12,7 +12,7 @@ from bench.export.image_files import publish_file
 from bench.export.rows import RowChoice, name_of, protocol_of, records_of
 from bench.machine import library_version
 from bench.protocols.fit import initial_network
-from bench.recipe import stored_folder
+from bench.recording.recipe import stored_folder
 
 
 def export_detector(run: Path, out: Path, choice: RowChoice) -> str:

@@ -14,13 +14,13 @@ import numpy as np
 import torch
 from PIL import Image
 
+from bench.config.settings import LARGEST_SIDE
 from bench.cores import usable_cores, usable_memory
 from bench.errors import UsageError
 from bench.export.folder_listing import FolderLabels, by_name
 from bench.export.image_files import ImageFormat, save_image, stamp_of
 from bench.export.translator import LoadedTranslator
-from bench.fingerprints import digest
-from bench.settings import LARGEST_SIDE
+from bench.storage.fingerprints import digest
 from bench.translator.inference import Pixels
 from bench.translator.settings import SMALLEST_SIDE
 from bench_datasets.custom.bit_depth import bits_used, require_full_range

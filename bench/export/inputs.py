@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from bench.data_plan import plan_data
+from bench.config.experiment import Choices, resolve
 from bench.errors import UsageError
-from bench.experiment import Choices, resolve
 from bench.export.destination import new_folder, scratch_in
 from bench.export.label_formats import Group, TrainingSet, write_images
 from bench.export.rows import RowChoice, records_of
 from bench.export.training_set import Progress
-from bench.recipe import stored_folder
+from bench.planning.data_plan import plan_data
+from bench.recording.recipe import stored_folder
 from bench.work import Work
 from bench_datasets.image_set import ImageSet
 from reports.records import TranslatorRecord

@@ -11,7 +11,7 @@ from bench.errors import UsageError
 from bench.protocols.fit import START_FILE
 from bench.protocols.job import TaskJob
 from bench.protocols.protocol import Protocol
-from bench.recipe import stored_folder
+from bench.recording.recipe import stored_folder
 from reports.record_folder import RecordFolder
 from reports.records import AnyRecord, CellRecord
 

@@ -24,7 +24,7 @@ from bench.protocols.batches import Batches
 from bench.protocols.detection import Detection
 from bench.protocols.frames import Views
 from bench.protocols.protocol import Protocol
-from bench.recipe import arguments_for, stored_folder, translating_code
+from bench.recording.recipe import arguments_for, stored_folder, translating_code
 from bench.seeding import labelled_indices
 from bench.translator.translate import translate_set
 from bench.work import Work

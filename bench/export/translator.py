@@ -15,9 +15,9 @@ from torch import Tensor
 
 from bench.errors import UsageError
 from bench.export.rows import RowChoice, name_of, records_of
-from bench.fingerprints import digest, settings_digest
-from bench.recipe import arguments_for, translating_code
+from bench.recording.recipe import arguments_for, translating_code
 from bench.seeding import seed_generators
+from bench.storage.fingerprints import digest, settings_digest
 from bench.translator.batches import TargetImages
 from bench.translator.build import WEIGHTS_FILE, build_for_size
 from bench.translator.card import CARD_FILE, FORMAT_VERSION, Card

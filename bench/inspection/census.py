@@ -9,8 +9,8 @@ from typing import get_args
 
 import numpy as np
 
+from bench.config.settings import MaxImages
 from bench.protocols.frames import large_enough
-from bench.settings import MaxImages
 from bench_datasets.custom.dataset import Custom
 from bench_datasets.custom.frame import CustomFrame, Mask
 from bench_datasets.dataset import Dataset, Domain, Frame, NoImages, Split

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from bench.fingerprints import digest
+from bench.storage.fingerprints import digest
 from bench_datasets.custom.problems import Problems
 from bench_datasets.custom.tree import composed
 from bench_datasets.files import content_hash

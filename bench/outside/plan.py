@@ -4,14 +4,14 @@ from dataclasses import replace
 from functools import lru_cache
 
 from bench.errors import UsageError
-from bench.fingerprints import code_digest, digest
 from bench.outside.matching import content_of, match
 from bench.outside.rows import Outside
 from bench.outside.settings import OutsideFolder
 from bench.outside.stages import OutsideJob
-from bench.row_plan import RowPlan
+from bench.planning.row_plan import RowPlan
+from bench.planning.stage_maker import INFERENCE_EFFORT, StageMaker
 from bench.stage import Stage
-from bench.stage_maker import INFERENCE_EFFORT, StageMaker
+from bench.storage.fingerprints import code_digest, digest
 
 STAGES = "bench.outside.stages"
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+from bench.config.settings_files import validate
 from bench.protocols import load_protocol
 from bench.protocols.protocol import Protocol
-from bench.settings_files import validate
 from bench_datasets.dataset import DatasetInfo
 
 

@@ -8,8 +8,8 @@ from pkgutil import resolve_name
 import pytest
 import torch
 
-from bench import code_watch, fingerprints
 from bench.offline import keep_libraries_offline
+from bench.storage import code_watch, fingerprints
 from bench.work import Work
 from methods import registry
 

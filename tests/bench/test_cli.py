@@ -5,7 +5,7 @@ import pytest
 from filelock import FileLock
 
 from bench.cli import main
-from bench.settings_files import built_in
+from bench.config.settings_files import built_in
 
 SMOKE = ["run", "--suite", "day2night", "--profile", "smoke"]
 

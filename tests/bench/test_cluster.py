@@ -7,9 +7,9 @@ import pytest
 
 from bench.cli import main
 from bench.cluster.node import admission_for
+from bench.config.experiment import Choices, resolve
 from bench.errors import UsageError
-from bench.experiment import Choices, resolve
-from bench.planner import make_plan
+from bench.planning.planner import make_plan
 
 
 @pytest.fixture

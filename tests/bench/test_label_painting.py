@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from bench.experiment import Choices, resolve
-from bench.planner import make_plan
-from bench.settings_files import built_in
+from bench.config.experiment import Choices, resolve
+from bench.config.settings_files import built_in
+from bench.planning.planner import make_plan
 from bench_datasets.image_set import ImageSet
 from methods import Method, register
 

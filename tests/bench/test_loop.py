@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from bench import loop
-from bench.trial import time_stage
+from bench.planning.trial import time_stage
 from bench.work import Work
 
 
@@ -23,7 +23,7 @@ def train(work, step_seconds, steps, clock, taken, last=None, loss=lambda step: 
 def clock(monkeypatch):
     now = [0.0]
     monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: now[0]))
-    monkeypatch.setattr("bench.trial._now", lambda: now[0])
+    monkeypatch.setattr("bench.planning.trial._now", lambda: now[0])
     return now
 
 

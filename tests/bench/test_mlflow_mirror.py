@@ -9,9 +9,9 @@ from unittest import mock
 
 import pytest
 
-from bench import mlflow_run
-from bench.mlflow_mirror import MirrorError, MlflowMirror
-from bench.mlflow_store import LocalStore, RemoteStore, prepare_environment
+from bench.tracking import mlflow_run
+from bench.tracking.mlflow_mirror import MirrorError, MlflowMirror
+from bench.tracking.mlflow_store import LocalStore, RemoteStore, prepare_environment
 from reports.records import CellRecord, Data, Origin, Row, Task, TranslatorRecord
 
 COMMON = {
@@ -124,7 +124,7 @@ def test_a_run_holds_its_record(out, tmp_path, monkeypatch):
 def test_nothing_new_needs_no_mlflow(out):
     MlflowMirror(out).sync([CELL])
     code = (
-        "import sys, pathlib; from bench.mlflow_mirror import MlflowMirror;"
+        "import sys, pathlib; from bench.tracking.mlflow_mirror import MlflowMirror;"
         "from reports.records import CellRecord;"
         "MlflowMirror(pathlib.Path(sys.argv[1])).sync([CellRecord.model_validate_json(sys.argv[2])]);"
         "assert 'mlflow' not in sys.modules"

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from bench.captions import command_of, title_of
 from bench.cli import build_parser, main
 from bench.commands.run import choices_of
-from bench.experiment import resolve
-from bench.planner import make_plan
+from bench.config.experiment import resolve
+from bench.planning.planner import make_plan
+from bench.recording.captions import command_of, title_of
 from bench.seeding import labelled_indices
 from bench.translator.batches import Sampler
 from bench_datasets.dataset import NoImages

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from bench.cli import main
-from bench.experiment import Choices, resolve
-from bench.planner import make_plan
-from bench.settings_files import find_file, read_yaml
+from bench.config.experiment import Choices, resolve
+from bench.config.settings_files import find_file, read_yaml
+from bench.planning.planner import make_plan
 from bench.translator.fit import fit_translator
 from bench.translator.job import TranslatorJob
 from bench.translator.settings import TranslatorSettings

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bench.cli import build_parser
 from bench.commands.run import choices_of
-from bench.experiment import resolve
+from bench.config.experiment import resolve
 from reports.published import published_tables
 
 PAGE = Path(__file__).parents[2] / "docs/papers.md"

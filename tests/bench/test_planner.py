@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
+from bench.config.experiment import Choices, resolve
 from bench.errors import UsageError
-from bench.experiment import Choices, resolve
-from bench.planner import make_plan
+from bench.planning.planner import make_plan
 
 SUITE = """\
 datasets: [streets]

@@ -8,9 +8,9 @@ import sys
 import pytest
 import torch
 
+from bench.config.settings_files import find_file
+from bench.config.suite import read_suite
 from bench.protocols import PROTOCOLS
-from bench.settings_files import find_file
-from bench.suite import read_suite
 
 # Python runs this at the start of every process, workers included.
 NETWORK_WATCH = """

@@ -9,12 +9,13 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bench import machine, worker
+from bench import machine
 from bench.errors import UsageError
-from bench.messages import Died, Done, Ready
-from bench.scheduler import ATTEMPTS, Scheduler
+from bench.execution import worker
+from bench.execution.messages import Died, Done, Ready
+from bench.execution.scheduler import ATTEMPTS, Scheduler
 from bench.stage import Failure, Stage
-from bench.store import Store
+from bench.storage.store import Store
 from bench.work import Runtime
 
 

@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
-from bench.fingerprints import settings_digest
+from bench.execution.progress import Forecast
 from bench.machine import origin
-from bench.progress import Forecast
 from bench.seeding import batch_indices, labelled_indices
 from bench.stage import Stage
-from bench.store import Manifest, Store, publish
+from bench.storage.fingerprints import settings_digest
+from bench.storage.store import Manifest, Store, publish
 from bench.work import Runtime
 
 

@@ -9,14 +9,14 @@ import pytest
 import torch
 from torchvision.models import alexnet
 
-from bench.basis import current_basis
-from bench.captions import translator_data_of, tuned_settings
 from bench.cli import main
+from bench.config.experiment import Choices, resolve
+from bench.config.settings_files import built_in
 from bench.errors import UsageError
-from bench.experiment import Choices, resolve
-from bench.planner import make_plan
+from bench.planning.planner import make_plan
+from bench.recording.basis import current_basis
+from bench.recording.captions import translator_data_of, tuned_settings
 from bench.seeding import labelled_indices
-from bench.settings_files import built_in
 from bench.translator.fit import _sampler
 
 SUITES = list(built_in("suite"))
@@ -229,6 +229,6 @@ def test_a_setting_that_every_column_overrides_is_refused():
 
 
 def test_a_public_set_that_uses_all_of_its_few_labels_keeps_its_ceiling(monkeypatch):
-    monkeypatch.setattr("bench.data_plan.FEW_LABELS", 100)
+    monkeypatch.setattr("bench.planning.data_plan.FEW_LABELS", 100)
     made = cells(plan("day2night", "seeds=[7]"), "yolo")
     assert made["real-target"].row.contender.entry.anchor == "ceiling"

@@ -7,7 +7,7 @@ import pytest
 import torch
 from torch import nn
 
-from bench.contract import check_contract
+from bench.inspection.contract import check_contract
 from methods import Method, Phase, Update, register
 
 

@@ -9,7 +9,7 @@ from PIL import Image
 from pydantic import ValidationError
 
 from bench import loop
-from bench.contract import check_contract
+from bench.inspection.contract import check_contract
 from bench.translator.fit import fit_translator
 from bench.translator.translate import translate_samples, translate_set
 from bench_datasets.image_set import ImageSet

@@ -5,7 +5,7 @@ import re
 import pytest
 from rich.console import Console
 
-from bench.mlflow_run import slot_of
+from bench.tracking.mlflow_run import slot_of
 from reports.comparison import compare
 from reports.figures import Plot
 from reports.layouts import score_exhibits

@@ -1,9 +1,9 @@
 import pytest
 
-from bench.basis import current_basis
+from bench.config.experiment import Choices, resolve
 from bench.errors import UsageError
-from bench.experiment import Choices, resolve
-from bench.planner import make_plan
+from bench.planning.planner import make_plan
+from bench.recording.basis import current_basis
 
 METHODS = ["fda", "munit", "label-cyclegan"]
 

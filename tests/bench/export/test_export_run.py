@@ -17,7 +17,7 @@ from bench.cli import main
 from bench.protocols.fit import fit_task_model, initial_network
 from bench.protocols.frames import to_images
 from bench.protocols.job import TaskJob
-from bench.recipe import arguments_for, stored_folder
+from bench.recording.recipe import arguments_for, stored_folder
 from bench.work import Runtime, Work
 from bench_datasets.image_set import ImageSet
 from reports.record_folder import RecordFolder

@@ -6,13 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from bench.basis import current_basis
+from bench.config.experiment import Choices, resolve
 from bench.errors import UsageError
-from bench.experiment import Choices, resolve
 from bench.outside.matching import match
 from bench.outside.stages import read_set
-from bench.planner import make_plan
+from bench.planning.planner import make_plan
 from bench.preparation import prepare_set
+from bench.recording.basis import current_basis
 from bench.work import Work
 from bench_datasets.dataset import DataError
 from bench_datasets.image_set import ImageSet

@@ -1,0 +1,1 @@
+"""Runs planned stages in worker processes."""

@@ -1,0 +1,1 @@
+"""Lays an experiment out as stages under keys, and estimates what they will cost."""

@@ -1,0 +1,1 @@
+"""Turns stored stages into result records."""

@@ -1,0 +1,1 @@
+"""The output folder and its stage store, with the fingerprints that name what is stored."""

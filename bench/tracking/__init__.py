@@ -1,0 +1,1 @@
+"""Mirrors result records to MLflow."""
