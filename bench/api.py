@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from bench.config.settings import ImageSize
 from bench.errors import UsageError
-from bench.export import detector, inputs, training_set
+from bench.export import detector, inputs, numbers, training_set
 from bench.export.folder import FolderOptions, FolderResult, FolderTranslation
 from bench.export.image_files import ImageFormat
 from bench.export.label_formats import LabelFormat
@@ -173,3 +173,8 @@ def export_inputs(
 ) -> int:
     """Write a run's training images to `out/source` and `out/target`. Returns their number."""
     return inputs.export_inputs_of_run(_path(run), _path(out), dataset, progress)
+
+
+def export_records(run: PathLike, out: PathLike) -> int:
+    """Write a run's records, without its pictures, for `bench report`. Returns their number."""
+    return numbers.export_records(_path(run), _path(out))

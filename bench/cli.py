@@ -171,6 +171,7 @@ def _add_export_options(parser: argparse.ArgumentParser) -> None:
     what = parser.add_mutually_exclusive_group().add_argument
     what("--detector", action="store_true", help="the row's YOLO, not its training set")
     what("--inputs", action="store_true", help="the training images, to translate elsewhere")
+    what("--records", action="store_true", help="every result with no picture, to publish")
     add("--format", choices=["yolo", "coco", "masks", "folders", "images"], help="of the labels")
     add("--protocol", help="whose labels to write; default: yolo")
     add("--device", choices=["cpu", "cuda", "mps"], help="to translate on; default: the run's")
@@ -226,7 +227,7 @@ def build_parser() -> argparse.ArgumentParser:
     translate.set_defaults(command="bench.commands.export:translate")
     _add_translate_options(translate)
 
-    export = commands.add_parser("export", help="write a row's training set or detector")
+    export = commands.add_parser("export", help="write a training set, detector or records")
     export.set_defaults(command="bench.commands.export:export")
     _add_export_options(export)
 

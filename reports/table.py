@@ -13,13 +13,21 @@ Tone = Literal["", "faint", "failed"]
 @dataclass(frozen=True)
 class Cell:
     text: str = ""
-    spread: str = ""  # "±0.7", or an interval
+    deviation: str = ""  # "0.7"
+    interval: tuple[str, str] | None = None  # ("3.9", "6.3")
     mark: str = ""  # refers to a note
     best: bool = False
     tone: Tone = ""
     shade: float = 0.0  # from 0 to 1
     value: float | None = None  # to sort by, where the text does not start with it
     behind: Sequence[CellRecord] = ()  # the seeds that gave the number
+
+    @property
+    def spread(self) -> str:
+        """What stands beside the number: "±0.7" or "(3.9 to 6.3)"."""
+        if self.interval:
+            return "({} to {})".format(*self.interval)
+        return self.deviation and f"±{self.deviation}"
 
 
 @dataclass(frozen=True)

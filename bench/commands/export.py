@@ -39,6 +39,8 @@ def export(options: Namespace) -> int:
     with _bar() as progress:
         if options.detector:
             what = f"the detector of {api.export_detector(run, out, **_given(options, *ROW))}"
+        elif options.records:
+            what = f"{api.export_records(run, out):,} records"
         elif options.inputs and run:
             count = api.export_inputs(run, out, dataset=options.dataset, progress=progress)
             what = f"{count:,} training images"
@@ -60,10 +62,12 @@ def _refuse_idle_options(options: Namespace) -> None:
     if not options.run and not (options.inputs and options.suite):
         raise UsageError("give the output folder of a run, or --inputs with --suite")
     idle = ["suite", "profile", "data", "set", "source", "target"] if options.run else []
-    if options.inputs or options.detector:
+    if options.inputs or options.detector or options.records:
         idle += ["format", "protocol", "device"]
     if options.inputs:
         idle += ["method", "variant", "seed"]
+    if options.records:
+        idle += ROW
     for name in idle:
         if vars(options).get(name) not in (None, []):
             raise UsageError(f"--{name} has no effect on this export: leave it out")

@@ -67,7 +67,10 @@ class RowChoice:
 def records_of(run: Path) -> RecordFolder:
     if not (run / "records").is_dir():
         raise UsageError(f"{run} is not the output folder of a `bench run` or `bench train`")
-    return RecordFolder(run)
+    folder = RecordFolder(run)
+    if folder.records and not any(record.recipe for record in folder.records):
+        raise UsageError(f"{run} holds numbers only: give the output folder of the run itself")
+    return folder
 
 
 def protocol_of(run: Path, record: AnyRecord) -> Protocol[Any]:

@@ -9,7 +9,6 @@ from reports.results_csv import inert
 from reports.table import Cell, Table
 
 NUMBER = re.compile(r"[+\-\N{MINUS SIGN}]?[0-9][0-9,]*(\.[0-9]+)?%?")
-INTERVAL = re.compile(r"\((\S+) to (\S+)\)")
 
 
 def as_csv(table: Table) -> str:
@@ -31,15 +30,12 @@ def as_csv(table: Table) -> str:
 
 
 def _columns(title: str, cells: list[Cell]) -> list[list[str]]:
-    intervals = [INTERVAL.fullmatch(cell.spread) for cell in cells]
+    intervals = [cell.interval or ("", "") for cell in cells]
     parts = {
         title: [cell.text for cell in cells],
-        f"{title} (spread)": [
-            "" if ends else cell.spread.removeprefix("±")
-            for cell, ends in zip(cells, intervals, strict=True)
-        ],
-        f"{title} (low)": [ends[1] if ends else "" for ends in intervals],
-        f"{title} (high)": [ends[2] if ends else "" for ends in intervals],
+        f"{title} (spread)": [cell.deviation for cell in cells],
+        f"{title} (low)": [low for low, _ in intervals],
+        f"{title} (high)": [high for _, high in intervals],
         f"{title} (mark)": [cell.mark for cell in cells],
     }
     return [

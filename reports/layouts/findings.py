@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from reports.comparison import Board, Comparison
-from reports.layouts.parts import difference_texts, floor_of, label_of, score_cell
+from reports.layouts.parts import difference_cell, floor_of, label_of, score_cell
 from reports.layouts.wording import CANNOT_RANK, caveats
 from reports.ordering import RowKey, grouped
 from reports.records import Row
@@ -107,7 +107,8 @@ def _forgetting(board: Board, best: RowKey) -> list[str]:
 
 
 def _difference(judgement: Judgement[RowKey], a: RowKey, b: RowKey) -> str:
-    return " ".join(filter(None, difference_texts(judgement, a, b)))
+    cell = difference_cell(judgement, a, b)
+    return f"{cell.text} {cell.spread}".rstrip()
 
 
 def _gains(judgement: Judgement[RowKey], verdict: Verdict[RowKey]) -> list[str]:

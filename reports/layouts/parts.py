@@ -52,7 +52,7 @@ def by_protocol(boards: Sequence[Board]) -> list[list[Board]]:
 
 def number_cell(mean: float, spread: float | None, decimals: int) -> Cell:
     return Cell(
-        typeset(f"{mean:z.{decimals}f}"), "" if spread is None else f"±{spread:.{decimals}f}"
+        typeset(f"{mean:z.{decimals}f}"), "" if spread is None else f"{spread:.{decimals}f}"
     )
 
 
@@ -73,11 +73,12 @@ def share_cell(entry: Entry) -> Cell:
     return Cell(percent(entry.gap_share), tone="faint", behind=entry.cells)
 
 
-def difference_texts(judgement: Judgement[RowKey], a: RowKey, b: RowKey) -> tuple[str, str]:
-    """`a` less `b`, and its interval if there is one: "+5.1", "(3.9 to 6.3)"."""
+def difference_cell(judgement: Judgement[RowKey], a: RowKey, b: RowKey) -> Cell:
+    """`a` less `b`, with its interval if there is one."""
     estimate = typeset(f"{judgement.means[a] - judgement.means[b]:+z.1f}")
-    interval = judgement.difference(a, b)
-    return estimate, typeset(f"({interval.low:.1f} to {interval.high:.1f})") if interval else ""
+    if not (ends := judgement.difference(a, b)):
+        return Cell(estimate)
+    return Cell(estimate, interval=(typeset(f"{ends.low:.1f}"), typeset(f"{ends.high:.1f}")))
 
 
 def floor_of(judgement: Judgement[RowKey]) -> RowKey | None:
@@ -89,7 +90,7 @@ def gain_cell(judgement: Judgement[RowKey], entry: Entry) -> Cell:
     key, floor = key_of(entry.row), floor_of(judgement)
     if floor is None or key == floor or key not in judgement.means:
         return Cell()
-    return Cell(*difference_texts(judgement, key, floor), behind=entry.cells)
+    return replace(difference_cell(judgement, key, floor), behind=entry.cells)
 
 
 def percent(share: float) -> str:

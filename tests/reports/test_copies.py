@@ -24,7 +24,11 @@ SCORES = Table(
     [Heading("AP50", "Night"), Heading("Labels")],
     [
         Block(
-            [Line(["UNIT"], [Cell("\N{MINUS SIGN}2.5", "±0.3", "†", best=True), Cell("1,200")])],
+            [
+                Line(
+                    ["UNIT"], [Cell("\N{MINUS SIGN}2.5", "0.3", mark="†", best=True), Cell("1,200")]
+                )
+            ],
             "Methods",
         )
     ],
@@ -49,7 +53,7 @@ def test_each_format_keeps_the_numbers_and_their_marks():
 
 
 def test_an_interval_is_two_numbers_in_a_sheet():
-    gain = Cell("+2.1", "(\N{MINUS SIGN}0.3 to 4.6)")
+    gain = Cell("+2.1", interval=("\N{MINUS SIGN}0.3", "4.6"))
     table = Table("Gains.", ["Images"], [Heading("Gain")], [Block([Line(["UNIT"], [gain])])])
     assert as_csv(table).split("\n")[:2] == [
         "Images,Gain,Gain (low),Gain (high)",

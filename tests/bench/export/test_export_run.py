@@ -223,3 +223,16 @@ def test_refusals(run, bench, tmp_path):
     next(damaged.glob("store/translator/*/translator.pt")).write_text("")
     assert "lost or damaged" in bench("export", damaged, *out, *gan, status=2)
     assert not (tmp_path / "out").exists()
+
+
+def test_exported_records_give_the_same_values_and_nothing_of_the_images(run, tmp_path, capsys):
+    out = tmp_path / "published"
+    assert not main(["export", str(run), "--records", "--out", str(out)])
+    assert [path.name for path in out.iterdir()] == ["records"]
+    text = "".join(file.read_text() for file in out.glob("records/*"))
+    assert ".png" not in text and "xyxy" not in text
+    assert not main(["report", str(out)])
+    assert (out / "results.csv").read_bytes() == (run / "results.csv").read_bytes()
+    assert "data:image/png" not in (out / "report" / "index.html").read_text(encoding="utf-8")
+    assert main(["export", str(out), "--method", "augcgan", "--out", str(tmp_path / "set")]) == 2
+    assert "holds numbers only" in capsys.readouterr().err
