@@ -136,9 +136,11 @@ def _realism(make: StageMaker, row: RowPlan, settings: DiagnosisSettings) -> Dia
             effort=min(settings.images, part.count) * _FEATURE_EFFORT[settings.features],
         )
 
-    reference = stage(
-        "extract_reference", real.pixels, "features of real images", real, real=real.stage
-    )
+    def features_of(part: Part, name: str) -> Stage:
+        label = f"features of {name} images"
+        return stage("extract_features", part.pixels, label, part, images=part.stage)
+
+    reference = features_of(real, "real")
     score = stage(
         "measure_realism",
         (reference.key, own.pixels, train.target.pixels, row.translations and row.translations.key),
@@ -146,6 +148,7 @@ def _realism(make: StageMaker, row: RowPlan, settings: DiagnosisSettings) -> Dia
         own,
         reference=reference,
         images=own.stage,
+        features=features_of(own, "training"),
         target=train.target.stage,
         translations=row.translations,
     )

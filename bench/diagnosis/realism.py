@@ -24,8 +24,8 @@ def metrics_of(settings: DiagnosisSettings) -> list[str]:
     return ["kid", "fid"] if settings.features == "inception" else ["kid"]
 
 
-def extract_reference(work: Work, settings: DiagnosisSettings, real: Path) -> dict[str, Any]:
-    np.save(work.folder / FEATURES_FILE, _features(work, settings, ImageSet(real).images))
+def extract_features(work: Work, settings: DiagnosisSettings, images: Path) -> dict[str, Any]:
+    np.save(work.folder / FEATURES_FILE, _features(work, settings, ImageSet(images).images))
     return {}
 
 
@@ -34,12 +34,15 @@ def measure_realism(
     settings: DiagnosisSettings,
     reference: Path,
     images: Path,
+    features: Path,
     target: Path,
     translations: Path | None = None,
 ) -> dict[str, Any]:
-    """Of the set `images`, or else of its `translations`: under sampled z, if there are such."""
-    inputs, real = ImageSet(images).images, np.load(reference / FEATURES_FILE)
-    untranslated = _features(work, settings, inputs)
+    """Of the set `images`, which has these `features`, or else of its `translations`.
+
+    Those are taken under sampled z, if there are such.
+    """
+    real, untranslated = (np.load(folder / FEATURES_FILE) for folder in (reference, features))
     if not translations:
         return {"metrics": _distances(settings, untranslated, real), "flags": []}
     plain, sampled = (
@@ -49,7 +52,7 @@ def measure_realism(
     assert plain is not None
     translated = _features(work, settings, plain if sampled is None else sampled)
     metrics = _distances(settings, translated, real)
-    raised = flags(inputs, ImageSet(target).images, plain, sampled)
+    raised = flags(ImageSet(images).images, ImageSet(target).images, plain, sampled)
     raised += realism_flags(metrics["kid"], kernel_distance(untranslated, real))
     return {"metrics": metrics, "flags": raised}
 

@@ -8,7 +8,7 @@ import torch
 from bench.diagnosis import features
 from bench.diagnosis.distances import frechet_distance, kernel_distance
 from bench.diagnosis.flags import flags
-from bench.diagnosis.realism import extract_reference, measure_realism
+from bench.diagnosis.realism import extract_features, measure_realism
 from bench.diagnosis.settings import DiagnosisSettings
 from bench.errors import UnavailableError
 from bench.work import Work
@@ -31,9 +31,14 @@ def measured(folder, sets, name, settings=None, **translations):
     work, settings = Work(folder), settings or DiagnosisSettings()
     for stem, pixels in translations.items():
         np.save(folder / f"{stem}.npy", pixels)
-    extract_reference(work, settings, sets["real"].folder)
+    for each in ("real", name):
+        (folder / each).mkdir(exist_ok=True)
+        extract_features(Work(folder / each), settings, sets[each].folder)
     images, target = sets[name].folder, sets["night"].folder
-    return measure_realism(work, settings, folder, images, target, folder if translations else None)
+    translated = folder if translations else None
+    return measure_realism(
+        work, settings, folder / "real", images, folder / name, target, translated
+    )
 
 
 def vectors(count, shift=0.0, width=6):
