@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from methods.convolutions import Conv2d, DoublingConv2d, Upsampled5x5
+from methods.image_aids import Relight
 from methods.interface import LayerAids
 from methods.norms import InstanceNorm, StyledNorm
 
@@ -27,27 +28,6 @@ class ToImage(nn.Module):
     def forward(self, maps: Tensor) -> Tensor:
         # Near -1, where night lies, bfloat16 is about as coarse as a grey level.
         return maps.float().tanh()
-
-
-class Relight(nn.Module):
-    """The `input_skip` aid: an image from three gains and three offsets for the original's pixels.
-
-    The original is normalised first, so brightness and contrast must come through the network.
-    """
-
-    def forward(self, maps: Tensor, original: Tensor) -> Tensor:
-        logits = (0.9 * original).atanh().permute(0, 2, 3, 1)
-        structure = functional.layer_norm(logits, logits.shape[1:], eps=1e-3).permute(0, 3, 1, 2)
-        # The average over 2x2 removes the checkerboard that a strided discriminator teaches.
-        maps = functional.avg_pool2d(maps.float(), 2, 1, 1, count_include_pad=False)
-        # Damped, colour more than brightness, or each step of Adam tints the whole image.
-        colours = maps.contiguous().unflatten(1, (2, 3))
-        maps = 0.25 * (colours + colours.mean(2, keepdim=True)).flatten(1, 2)
-        gain, offset = functional.interpolate(
-            maps, original.shape[-2:], mode="bilinear", align_corners=True
-        ).chunk(2, dim=1)
-        relit = torch.addcmul(offset, functional.softplus(gain), structure).tanh()
-        return relit.contiguous(memory_format=torch.channels_last)
 
 
 class Stack(nn.Sequential):
@@ -210,7 +190,7 @@ class Layers:
         """An upsampler, then the layer that makes pixels."""
         upsampler, width = self.upsampler(inputs, *plan, resize=resize)
         if self.aids.input_skip:
-            layer = Conv(3 if self.aids.light_ends else kernel, 6)
+            layer = Conv(3 if self.aids.light_ends else kernel, 7 if self.aids.skip_blur else 6)
             return Stack(upsampler, self.conv(width, layer, last=True), Relight())
         if self.aids.light_ends:
             last = self._sub_pixel(width, 3, normed=False, last=True)

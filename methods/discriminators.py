@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from bench_datasets.samples import Size
 from methods.blocks import Conv, Layers, Stack
+from methods.image_aids import LocalContrast
 
 SMALL_SIDE = 64
 SMALLEST_MAP = 4
@@ -29,6 +30,11 @@ def halving_plan(kernel: int, width: int, depth: int, widest: int = 8) -> list[C
     return [Conv(kernel, width * min(2**index, widest), 2) for index in range(depth)]
 
 
+def image_filters(layers: Layers) -> list[nn.Module]:
+    """What the aids put before an image discriminator's first layer."""
+    return [LocalContrast()] if layers.aids.contrast_discriminators else []
+
+
 def patch_scorer(
     layers: Layers,
     plan: Sequence[Conv],
@@ -41,6 +47,7 @@ def patch_scorer(
     if layers.aids.plain_discriminators:
         layers = plain
     return Stack(
+        *image_filters(layers),
         (layers if norm_first else plain).unit(3, plan[0]),
         layers.chain(plan[0].width, plan[1:]),
         layers.conv(plan[-1].width, Conv(last_kernel, 1), last=True, padding=last_padding),

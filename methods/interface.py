@@ -1,7 +1,7 @@
 """What a translation method is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import torch
@@ -27,16 +27,19 @@ class Declaration:
     reads_target_images: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class LayerAids:
+class LayerAids(BaseModel):
     """The aids to training that change layers. `methods.blocks.Layers` applies them."""
 
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
     input_skip: bool = False
+    skip_blur: bool = False
     light_ends: bool = False
     pixel_shuffle: bool = False
     zero_padding: bool = False
     scaled_init: bool = False
     plain_discriminators: bool = False
+    contrast_discriminators: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +49,7 @@ class Context:
     info: DatasetInfo
     size: Size  # of the images or crops that it trains on
     target_images: Sequence[Tensor]  # the target's training images: 3 x H x W, in [-1, 1]
-    aids: LayerAids = LayerAids()
+    aids: LayerAids = field(default_factory=LayerAids)
 
     def random_target_images(self, count: int) -> Tensor:
         drawn = torch.randint(len(self.target_images), (count,)).tolist()

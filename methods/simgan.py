@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from bench_datasets.samples import Batch
 from methods import Adam, Context, Losses, Outputs, Phase, Pool, Schedule, Step, Update, register
 from methods.blocks import Conv, ImageToImage, Layers, Stack
-from methods.discriminators import Discriminator
+from methods.discriminators import Discriminator, image_filters
 from methods.gan import Blocks, Gan, Weight
 from methods.losses import fooling_loss, l1, telling_loss
 
@@ -28,6 +28,7 @@ def local_discriminator(layers: Layers, width: int) -> Discriminator:
     half = width // 2
     return Discriminator(
         Stack(
+            *image_filters(layers),
             layers.chain(3, [Conv(3, 3 * half, 2), Conv(3, width, 2)]),
             nn.MaxPool2d(3, 1, 1),
             layers.chain(width, [Conv(3, half), Conv(1, half)]),

@@ -15,12 +15,17 @@ translator:
     discriminator_rate_factor: 0.5
     adversarial_factor: 3.0
     average_decay: 0.9
+    clip_norm: 1.0
+    adam_betas: [0.5, 0.99]
+    style_spread: 0.08
     input_skip: true
+    skip_blur: true
     light_ends: true
     pixel_shuffle: true
     zero_padding: true
     scaled_init: true
     plain_discriminators: true
+    contrast_discriminators: true
 methods:
   cyclegan:
     width: 4

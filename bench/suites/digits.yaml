@@ -12,6 +12,10 @@ methods:
   - label-cyclegan
   - {method: label-cyclegan, variant: classifier loss only, settings: {label_input: false}, columns: [99%]}
   - {method: label-cyclegan, variant: label map only, settings: {label_weight: 0}, columns: [99%]}
+  - {method: source-only, variant: "mixed in, balanced", title: Untranslated source, columns: [99.9%], set: &balanced {batches: {balanced: true}}}
+  - {method: simgan, variant: balanced, columns: [99.9%], set: *balanced}
+  - {method: cyclegan, variant: balanced, columns: [99.9%], set: *balanced}
+  - {method: label-cyclegan, variant: balanced, columns: [99.9%], set: *balanced}
   - {method: real-target, variant: full, title: Real images, anchor: ceiling, columns: [], set: {minor_cut: 0}}
 
 axis:
@@ -36,14 +40,18 @@ profiles:
     settings:
       max_images: {train: 10000, scored: 5000}
       translator: {steps: 500, batch_size: 4}
-      methods: &judges  # an image has one label here, not one a pixel, so judges need more images
+      methods:  # an image has one label here, not one a pixel, so judges need more images
         cycada: {judge_steps: 200, judge_batch_size: 24}
         label-cyclegan: {judge_steps: 200, judge_batch_size: 24}
       protocols: {classifier: {steps: 600, batch_size: 32}}
   standard:
     settings:
-      translator: {steps: 3000, batch_size: 16}
-      methods: *judges
-      protocols: {classifier: {steps: 2000, batch_size: 64}}
+      translator: {steps: 1500, batch_size: 8, aids: {contrast_discriminators: true}}
+      methods:
+        cycada: {judge_steps: 200, judge_batch_size: 24}
+        # CycleGAN's weights, so that the two differ only by the labels.
+        label-cyclegan:
+          {judge_steps: 200, judge_batch_size: 24, gan_weight: 1, identity_weight: 0, label_weight: 1}
+      protocols: {classifier: {steps: 1000, batch_size: 64}}
   gpu:
     settings: {translator: {steps: 20000, batch_size: 64}}

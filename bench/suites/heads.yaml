@@ -33,14 +33,18 @@ profiles:
     settings:
       max_images: {train: all, scored: all}
       translator: {steps: 500, batch_size: 4}
-      methods: &judges  # an image has one label here, not one a pixel, so judges need more images
+      methods:  # an image has one label here, not one a pixel, so judges need more images
         cycada: {judge_steps: 200, judge_batch_size: 24}
         label-cyclegan: {judge_steps: 200, judge_batch_size: 24}
       protocols: {classifier: {steps: 600, batch_size: 64}}
   standard:
     settings:
-      translator: {steps: 3000, batch_size: 16}
-      methods: *judges
-      protocols: {classifier: {steps: 2000, batch_size: 64}}
+      translator: {steps: 1500, batch_size: 8}
+      methods:
+        cycada: {judge_steps: 200, judge_batch_size: 24}
+        # CycleGAN's weights, so that the two differ only by the labels.
+        label-cyclegan:
+          {judge_steps: 200, judge_batch_size: 24, gan_weight: 1, identity_weight: 0, label_weight: 1}
+      protocols: {classifier: {steps: 1000, batch_size: 64}}
   gpu:
     settings: {translator: {steps: 20000, batch_size: 64}}

@@ -1,7 +1,6 @@
 """Makes a job's method, with seeded weights, on the run's device."""
 
 from collections.abc import Sequence
-from dataclasses import fields
 
 import torch
 from torch import Tensor
@@ -12,7 +11,6 @@ from bench.translator.job import TranslatorJob
 from bench_datasets.image_set import ImageSet
 from bench_datasets.samples import Size
 from methods import Context, Method
-from methods.interface import LayerAids
 from methods.registry import registered
 
 WEIGHTS_FILE = "translator.pt"
@@ -30,12 +28,11 @@ def build_for_size(job: TranslatorJob, size: Size, target: Sequence[Tensor], dev
     cls = registered()[job.method]
     settings = cls.Settings.model_validate(job.method_settings)
     reads_target = cls.declare(settings).reads_target_images
-    aids = {aid.name: getattr(job.settings.aids, aid.name) for aid in fields(LayerAids)}
     context = Context(
         info=job.info,
         size=job.settings.training_size(size, cls.size_multiple),
         target_images=target if reads_target else TargetImages(None, device),
-        aids=LayerAids(**aids),
+        aids=job.settings.aids,
     )
     seed_generators(job.seed, "translator weights")
     method = cls(settings, context)

@@ -2,19 +2,21 @@
 
 import math
 import re
+from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from bench_datasets.samples import Size
 from methods import Method
+from methods.interface import LayerAids
 
 SMALLEST_SIDE = 32
 
+Beta = Annotated[float, Field(ge=0, lt=1)]
 
-class Aids(BaseModel):
+
+class Aids(LayerAids):
     """Help for short training. Each aid is offered to every method alike; no paper has them."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     identity_steps: int = Field(0, ge=0)
     parser_steps: int = Field(0, ge=0)
@@ -22,12 +24,15 @@ class Aids(BaseModel):
     discriminator_rate_factor: float = Field(1.0, gt=0, le=100)
     adversarial_factor: float = Field(1.0, gt=0, le=100)
     average_decay: float = Field(0.0, ge=0, lt=1)
-    input_skip: bool = False
-    light_ends: bool = False
-    pixel_shuffle: bool = False
-    zero_padding: bool = False
-    scaled_init: bool = False
-    plain_discriminators: bool = False
+    clip_norm: float | None = Field(None, gt=0)
+    adam_betas: tuple[Beta, Beta] | None = None
+    style_spread: float = Field(0.0, ge=0, le=1)
+
+    @model_validator(mode="after")
+    def _blur_needs_the_skip(self) -> Self:
+        if self.skip_blur and not self.input_skip:
+            raise ValueError("skip_blur is a part of input_skip: turn it off too")
+        return self
 
     def phrases(self, method: type[Method]) -> list[str]:
         """The aids that are on, and that this method can use, as the report names them."""
@@ -38,17 +43,24 @@ class Aids(BaseModel):
             "discriminator_rate_factor": "{:g} times the learning rate for discriminators",
             "adversarial_factor": "{:g} times the weight on the generators' adversarial losses",
             "average_decay": "a moving average of the generator's weights (decay {:g})",
+            "clip_norm": "gradients clipped to a norm of {:g}",
+            "adam_betas": "Adam's betas at {}",
+            "style_spread": "a loss that makes styles differ in lighting by {:g}",
             "input_skip": "decoders that give a gain and an offset for the input's pixels",
+            "skip_blur": "a learnt blur of those pixels",
             "light_ends": "no feature maps at full resolution",
             "pixel_shuffle": "pixel-shuffle upsampling with ICNR initialisation",
             "zero_padding": "zero padding",
             "scaled_init": "initial weights scaled to each layer's width",
             "plain_discriminators": "image discriminators without normalisation",
+            "contrast_discriminators": "image discriminators that see local contrast amplified",
         }
         changed = self.model_dump(exclude_defaults=True)
         if method.parser_update is Method.parser_update:
             changed.pop("parser_steps", None)
-        return [phrases[name].format(value) for name, value in changed.items()]
+        if not method.style_size:
+            changed.pop("style_spread", None)
+        return [phrase.format(changed[name]) for name, phrase in phrases.items() if name in changed]
 
 
 class TranslatorSettings(BaseModel):

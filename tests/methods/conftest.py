@@ -43,6 +43,9 @@ EVERY_AID = Aids(
     discriminator_rate_factor=2,
     adversarial_factor=2,
     average_decay=0.9,
+    clip_norm=1,
+    adam_betas=(0.5, 0.99),
+    style_spread=0.1,
     **dict.fromkeys(vars(LayerAids()), True),
 )
 

@@ -5,8 +5,9 @@ import torch
 from torch.nn import functional
 
 from bench_datasets.samples import VOID
-from methods.blocks import Layers, Relight, up_plan
+from methods.blocks import Layers, up_plan
 from methods.discriminators import Discriminator
+from methods.image_aids import LocalContrast, Relight, blurred
 from methods.interface import LayerAids
 from methods.losses import fooling_loss, label_loss, telling_loss
 from methods.norms import LayerNorm, instance_norm
@@ -44,6 +45,26 @@ def test_the_input_skip_carries_structure_but_not_exposure():
     day, night = (Relight()(maps, (logits + shift).tanh() / 0.9) for shift in (0.5, -1))
     torch.testing.assert_close(day, night, atol=1e-4, rtol=0)
     assert torch.equal(day.flatten().argsort(), logits.flatten().argsort())
+
+
+def test_the_skips_seventh_map_blurs_only_where_it_is_high():
+    image, maps = torch.rand(1, 3, 16, 16) - 0.5, torch.zeros(1, 7, 8, 8)
+    maps[:, 6, :, :4], maps[:, 6, :, 4:] = -30, 30
+    sharp, mixed = Relight()(maps[:, :6], image), Relight()(maps, image)
+    torch.testing.assert_close(mixed[..., :5], sharp[..., :5])
+    torch.testing.assert_close(mixed[..., -5:], blurred(sharp.atanh()).tanh()[..., -5:])
+
+
+def test_local_contrast_keeps_brightness_and_amplifies_dark_detail_most():
+    def seen(level, spot):
+        image = torch.full((1, 3, 5, 5), level)
+        image[..., 2, 2] += spot
+        return LocalContrast()(image)[0, 0, 2, 2].item()
+
+    assert math.isfinite(seen(-1.2, 0))  # a plug-in's generator may overshoot
+    assert seen(-1.0, 0) < seen(-0.9, 0) < seen(0.5, 0)
+    in_the_dark, in_the_light = (seen(level, 0.01) - seen(level, 0) for level in (-0.9, 0.5))
+    assert in_the_dark > 5 * in_the_light > 5 * 0.01
 
 
 def test_adversarial_losses_by_hand():

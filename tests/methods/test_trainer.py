@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,15 +14,17 @@ from torch import nn
 
 from bench.loop import DivergedError
 from bench.seeding import labelled_indices
-from bench.translator.aids import WeightAverage, aided_phases
+from bench.translator.aids import WeightAverage, aided_phases, style_spread_loss
 from bench.translator.batches import Sampler, to_pixels
+from bench.translator.build import build_for_size
 from bench.translator.fit import fit_translator
 from bench.translator.pool import ImagePool
 from bench.translator.settings import Aids, TranslatorSettings, resolve_schedule
 from bench.translator.translate import translate_set
 from bench_datasets.image_set import ImageSet
-from bench_datasets.samples import VOID, Size
+from bench_datasets.samples import VOID, Batch, Size
 from methods import Adam, Method, Phase, Update, register
+from methods.image_aids import LocalContrast
 from methods.registry import GANS, registered
 
 
@@ -209,12 +212,18 @@ def test_the_weight_average_by_hand():
 def test_aids_reach_every_method_alike(name, build, step):
     method = build(name)
     aids = Aids(
-        identity_steps=7, learning_rate=0.01, discriminator_rate_factor=2, adversarial_factor=3
+        identity_steps=7,
+        learning_rate=0.01,
+        discriminator_rate_factor=2,
+        adversarial_factor=3,
+        clip_norm=1,
+        adam_betas=(0, 0.9),
     )
     warm_up, *_, main = aided_phases(method, aids)
     assert warm_up.steps == 7
     rates = {update.role: update.optimiser.learning_rate for update in main.updates}
     assert rates == {"generator": 0.01, "discriminator": 0.02}
+    assert {(u.optimiser.clip_norm, u.optimiser.betas) for u in main.updates} == {(1, (0, 0.9))}
     step = replace(step, outputs=method.generate(step))
     with torch.random.fork_rng():
         usual = method.generator_losses(step)
@@ -229,7 +238,29 @@ def test_every_aid_that_is_on_has_a_phrase(new_job):
     assert TranslatorSettings().aids.phrases(parsing) == []
     aids = new_job("cyclegan", aided=True).settings.aids
     assert len(aids.phrases(parsing)) == len(Aids.model_fields)
-    assert aids.phrases(plain) == [each for each in aids.phrases(parsing) if "parser" not in each]
+    unused = set(aids.phrases(parsing)) - set(aids.phrases(plain))
+    assert len(unused) == 2 and all("parser" in each or "styles" in each for each in unused)
+
+
+@pytest.mark.parametrize("name", GANS)
+def test_every_discriminator_is_offered_local_contrast(name, new_job):
+    layers = build_for_size(new_job(name, aided=True), Size(32, 32), (), "cpu").modules()
+    assert any(isinstance(layer, LocalContrast) for layer in layers)
+
+
+@pytest.mark.parametrize(
+    ("of_light", "of_grain", "loss"), [(0, 0, 1), (0, 0.5, 1), (0.04, 0, 0.6), (0.2, 0, 0)]
+)
+def test_style_spread_rewards_lighting_up_to_its_goal_and_never_grain(of_light, of_grain, loss):
+    grain = torch.tensor([1.0, -1.0]).repeat(16)
+
+    def translate(batch, style):
+        return batch.images + style[..., None, None] * (of_light + of_grain * grain)
+
+    method = SimpleNamespace(style_size=1, translate=translate)
+    batch = Batch(torch.rand(3, 3, 32, 32), None, ("a", "b", "c"))
+    torch.manual_seed(0)
+    assert style_spread_loss(method, batch, 0.1).item() == pytest.approx(loss, abs=1e-4)
 
 
 @pytest.mark.parametrize(
