@@ -181,7 +181,8 @@ class _Trial:
 
     def _short_phases(self, method: Method, steps: int) -> list[Phase]:
         # That factor would unpack the losses before they have been examined.
-        aids = self.job.settings.aids.model_copy(update={"adversarial_factor": 1})
+        own_losses = {"adversarial_factor": 1, "style_spread": 0}
+        aids = self.job.settings.aids.model_copy(update=own_losses)
         phases = (phase for phase in aided_phases(method, aids) if phase.steps != 0)
         return [replace(phase, steps=steps, batch_size=None) for phase in phases]
 
