@@ -46,7 +46,7 @@ EDITS = {
     ),
     "a target image": (
         invert("night/images/train/train03.png"),
-        {"prepare target train", "draw samples of source-only"}
+        {"features of training images", "prepare target train", "draw samples of source-only"}
         | TRANSLATOR
         | REALISM
         | fitted("small", "real-target"),
