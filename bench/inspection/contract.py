@@ -180,7 +180,8 @@ class _Trial:
         return infer.floats(source.images[:count], styles, source.names[:count], labels)
 
     def _short_phases(self, method: Method, steps: int) -> list[Phase]:
-        # That factor would unpack the losses before they have been examined.
+        # Both would unpack the losses before they have been examined, and the spread's gradient
+        # would hide a layer that none of the method's own terms trains.
         own_losses = {"adversarial_factor": 1, "style_spread": 0}
         aids = self.job.settings.aids.model_copy(update=own_losses)
         phases = (phase for phase in aided_phases(method, aids) if phase.steps != 0)

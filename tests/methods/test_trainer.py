@@ -238,8 +238,10 @@ def test_every_aid_that_is_on_has_a_phrase(new_job):
     assert TranslatorSettings().aids.phrases(parsing) == []
     aids = new_job("cyclegan", aided=True).settings.aids
     assert len(aids.phrases(parsing)) == len(Aids.model_fields)
-    unused = set(aids.phrases(parsing)) - set(aids.phrases(plain))
-    assert len(unused) == 2 and all("parser" in each or "styles" in each for each in unused)
+    common = [
+        each for each in aids.phrases(parsing) if "parser" not in each and "styles" not in each
+    ]
+    assert aids.phrases(plain) == common and len(common) == len(Aids.model_fields) - 2
 
 
 @pytest.mark.parametrize("name", GANS)

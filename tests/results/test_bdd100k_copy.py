@@ -1,7 +1,5 @@
 import csv
 import json
-import os
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -50,9 +48,8 @@ def test_missing_frames_and_a_second_shrinking_are_refused(full, tmp_path):
     assert not (tmp_path / "smaller").exists()
 
 
-@pytest.mark.skipif(not os.environ.get("I2I_BENCH_DATA"), reason="I2I_BENCH_DATA is not set")
-def test_the_published_split_is_the_readers():
-    dataset = open_dataset("bdd100k", {"bdd100k": Path(os.environ["I2I_BENCH_DATA"], "bdd100k")})
+def test_the_published_split_is_the_readers(real_data):
+    dataset = open_dataset("bdd100k", {"bdd100k": real_data("bdd100k")})
     read = [
         [frame.name, time, split]
         for domain, time in (("source", "day"), ("target", "night"))
