@@ -11,13 +11,13 @@ from PIL import Image
 
 from bench.errors import UsageError
 from bench.export.destination import new_folder
-from bench_datasets.bdd100k_detection import IMAGES, DetectionSet
+from bench_datasets.bdd100k_detection import IMAGES, OFFICIAL_SIZE, DetectionSet
 from bench_datasets.bdd100k_labels import ALL_CLASSES, FrameLabels
 from bench_datasets.dataset import DataError
 from bench_datasets.decoding import opened
 
 SPLIT = Path(__file__).with_name("bdd100k-split.csv")
-FULL_SIZE, FACTOR = (1280, 720), 4
+FACTOR = 4
 JPEG_QUALITY = 88
 
 
@@ -35,7 +35,7 @@ def shrunken_labels(frame: FrameLabels) -> dict[str, Any]:
 
 def shrink_image(full: Path, small: Path) -> None:
     with opened(full) as image:
-        if image.size != FULL_SIZE:
+        if image.size != OFFICIAL_SIZE:
             raise DataError(f"{full} is not of BDD100K's own size, 1280x720")
         size = image.width // FACTOR, image.height // FACTOR
         image.resize(size, Image.Resampling.LANCZOS).save(small, quality=JPEG_QUALITY)

@@ -20,7 +20,7 @@ _LABEL_FORMS = (  # the makers' recommendation first
     "labels/bdd100k_labels_images_{part}.json",
     "labels/100k/{part}",
 )
-_OFFICIAL_SIZE = Size(1280, 720)
+OFFICIAL_SIZE = Size(1280, 720)
 _OVERHANG = 1.25  # a box that reaches further than this was drawn on a larger image
 
 
@@ -57,7 +57,7 @@ class Bdd100kFrame:
                 f"y={bottom:.0f}; images and labels must be at the same scale"
             )
         # The makers count the last pixel as inside. In a shrunken copy that pixel has shrunk too.
-        boxes[:, 2:] += np.divide(original, _OFFICIAL_SIZE)
+        boxes[:, 2:] += np.divide(original, OFFICIAL_SIZE)
         return Sample(image, objects=resize_objects(replace(objects, boxes=boxes), original, size))
 
 
