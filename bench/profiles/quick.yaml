@@ -16,6 +16,7 @@ translator:
     discriminator_rate_factor: 0.5
     adversarial_factor: 3.0
     average_decay: 0.98
+    clip_norm: 1.0
     input_skip: true
     light_ends: true
     pixel_shuffle: true

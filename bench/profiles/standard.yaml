@@ -5,7 +5,7 @@ image_size: 160x96
 diagnosis: {images: 500}
 
 translator:
-  steps: 3000
+  steps: 1800
   batch_size: 2
   crop: 48x96
   aids:
@@ -17,7 +17,7 @@ translator:
     average_decay: 0.99
     clip_norm: 1.0
     adam_betas: [0.5, 0.99]
-    style_spread: 0.05
+    style_spread: 0.025
     input_skip: true
     skip_blur: true
     light_ends: true
@@ -33,6 +33,8 @@ methods:
     blocks: 2
     discriminator_depth: 2
   unit:
+    reconstruction_weight: 5
+    kl_weight: 0.01
     width: 8
     discriminator_width: 20
     blocks: 1
