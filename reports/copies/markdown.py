@@ -7,19 +7,23 @@ ESCAPES = str.maketrans({special: f"\\{special}" for special in "\\`*_[]<>|&~$#"
 
 
 def as_markdown(table: Table) -> str:
+    paragraphs = [f"Table: {_text(full_caption(table))}", markdown_grid(table)]
+    for note in table.notes:
+        # In emphasis, a lead that starts with a user's "1." or "-" opens no list.
+        paragraphs.append((f"*{_text(note.lead)}* " if note.lead else "") + _text(note.text))
+    return "\n\n".join(paragraphs) + "\n"
+
+
+def markdown_grid(table: Table) -> str:
     titles = [*table.stub_titles, *map(full_title, table.headings)]
     rules = [":--"] * len(table.stub_titles)
     rules += [":--" if heading.prose else "--:" for heading in table.headings]
-    lines = [f"Table: {_text(full_caption(table))}", "", _line(list(map(_text, titles)))]
-    lines.append(_line(rules))
+    lines = [_line(list(map(_text, titles))), _line(rules)]
     for block in table.blocks:
         if block.title:
             lines.append(_line([f"*{_text(block.title)}*", *[""] * (len(titles) - 1)]))
         lines += [_line([*map(_text, line.stubs), *map(_cell, line.cells)]) for line in block.lines]
-    for note in table.notes:
-        # In emphasis, a lead that starts with a user's "1." or "-" opens no list.
-        lines += ["", (f"*{_text(note.lead)}* " if note.lead else "") + _text(note.text)]
-    return "\n".join([*lines, ""])
+    return "\n".join(lines)
 
 
 def _line(cells: list[str]) -> str:
