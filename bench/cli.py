@@ -29,15 +29,19 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _typed_path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
 def _path(text: str) -> Path:
-    return Path(text).expanduser().resolve()
+    return _typed_path(text).resolve()
 
 
 def _named_path(text: str) -> tuple[str, Path]:
     name, _, path = text.partition("=")
     if not name or not path:
         raise argparse.ArgumentTypeError(f"'{text}' is not NAME=PATH")
-    return name, _path(path)
+    return name, _typed_path(path)
 
 
 def _as_setting(key: str) -> Callable[[str], str]:
@@ -60,7 +64,7 @@ def _add_own_files(parser: argparse.ArgumentParser) -> None:
 def _add_plugin(parser: argparse.ArgumentParser) -> None:
     help = "a Python file that registers methods"
     parser.add_argument(
-        "--plugin", type=_path, action="append", default=[], metavar="FILE", help=help
+        "--plugin", type=_typed_path, action="append", default=[], metavar="FILE", help=help
     )
 
 

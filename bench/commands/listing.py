@@ -29,7 +29,7 @@ def _summary(method: type[Method]) -> str:
 
 def list_everything(options: Namespace) -> int:
     keep_libraries_offline()
-    load_plugins(options.plugin)
+    load_plugins(file.resolve() for file in options.plugin)
     methods = registered()
     protocols = all_protocols()
     sections = {

@@ -72,7 +72,8 @@ def resolve(choices: Choices) -> Experiment:
     typed = merge(*(anchored(parse_override(each), Path()) for each in choices.overrides))
     settings = _settings(profile, suite.settings, replacing_sets(typed))
     suite.refuse_overridden(typed)
-    plugged_in = load_plugins(choices.plugins)
+    plugins = [file.resolve() for file in choices.plugins]
+    plugged_in = load_plugins(plugins)
 
     protocols = list(dict.fromkeys(choices.protocols or suite.protocols))
     for name in (*protocols, *settings.protocols):
@@ -81,7 +82,7 @@ def resolve(choices: Choices) -> Experiment:
         require_known("dataset", name, READERS)
     for name in filter(None, (each.dataset for each in settings.translations.values())):
         require_known("dataset", name, READERS)
-    folders = _folders(choices.data)
+    folders = _folders([(name, folder.resolve()) for name, folder in choices.data])
     contenders = list_contenders(suite, settings, [*plugged_in, *choices.methods])
     learnt_on = list(dict.fromkeys(name for each in contenders for name in each.other_datasets))
     asked = choices.datasets
@@ -110,7 +111,7 @@ def resolve(choices: Choices) -> Experiment:
         ),
         settings=settings,
         runtime=choose_runtime(choices.device, settings.precision, settings.threads),
-        plugins=choices.plugins,
+        plugins=plugins,
         seeds=list(dict.fromkeys(choices.seeds or settings.seeds)),
         datasets=datasets,
         folders=folders,

@@ -2,6 +2,7 @@
 
 import json
 from os.path import relpath
+from pathlib import Path
 
 from bench.config.experiment import Experiment
 from bench.config.settings import TASK_DATASET
@@ -43,9 +44,15 @@ def title_of(row: RowPlan) -> str:
     return f"{title} (without its target-label terms)" if reduced else title
 
 
+def _shown(typed: Path) -> str:
+    """Relative, and without telling where a link leads: pages get passed around."""
+    return relpath(typed) if typed.is_absolute() else str(typed)
+
+
 def command_of(experiment: Experiment, row: RowPlan, protocol: str) -> list[str]:
-    """What repeats one cell. Paths are relative, as pages get passed around."""
+    """What repeats one cell."""
     choices, method = experiment.choices, row.contender.method
+    precision = f"precision={experiment.runtime.precision}"
     options = [
         ("--suite", choices.suite),
         ("--profile", choices.profile),
@@ -54,10 +61,10 @@ def command_of(experiment: Experiment, row: RowPlan, protocol: str) -> list[str]
         ("--protocols", protocol),
         ("--seeds", str(row.seed)),
         ("--device", experiment.runtime.device),
-        ("--set", f"precision={experiment.runtime.precision}"),
-        *(("--data", f"{name}={relpath(folder)}") for name, folder in choices.data),
-        *(("--plugin", relpath(file)) for file in choices.plugins),
-        *(("--set", assignment) for assignment in choices.overrides),
+        *(("--data", f"{name}={_shown(folder)}") for name, folder in choices.data),
+        *(("--plugin", _shown(file)) for file in choices.plugins),
+        *(("--set", assignment) for assignment in choices.overrides if assignment != precision),
+        ("--set", precision),
     ]
     return ["bench", "run", *(word for option in options for word in option)]
 
